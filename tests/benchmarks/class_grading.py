@@ -97,12 +97,12 @@ def main():
     for name in submissions.chosen_sets(options.sets):
         with tempfile.TemporaryDirectory() as folder:
             ratio, found = race(name, Path(folder), options)
+        print("\n".join(found) or "  Every mark is as it should be.", flush=True)
         ratios += [ratio] if ratio else []
         faults += found
     if ratios:
         mean = statistics.geometric_mean(ratios)
         print(f"Geometric mean {mean:.1f} times faster, and at least {min(ratios):.1f}")
-    print("\n".join(faults) or "Every mark is as it should be.")
     return bool(faults)
 
 
