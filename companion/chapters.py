@@ -6,6 +6,7 @@ book's own run are kept in book/chapters/numbers/, so converting runs nothing.
 
 import json
 import re
+from functools import cache
 from pathlib import Path
 
 import jupytext
@@ -58,6 +59,7 @@ def fill(text: str, numbers: dict[str, str]) -> str:
     return NUMBER.sub(lambda match: numbers.get(match[1], f"`{match[1]}`"), text)
 
 
+@cache
 def headings(path: Path) -> dict[str, str]:
     """For each heading of a page, its anchor in MyST and its anchor in JupyterLab."""
     cells = [cell for cell in read(path).cells if cell.cell_type == "markdown"]

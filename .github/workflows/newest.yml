@@ -1,5 +1,6 @@
-# Finds out early when a new release of a dependency breaks the book or a check.
-name: Newest dependencies
+# Finds out early when a new release of a dependency breaks the book or a check,
+# and that the lowest versions in pyproject.toml still work.
+name: Newest and lowest dependencies
 
 on:
   schedule:
@@ -17,3 +18,15 @@ jobs:
       - uses: astral-sh/setup-uv@v6
       - run: uv lock --upgrade
       - run: bash .ci/run
+
+  installed:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        python: ["3.12", "3.13"]
+        versions: [highest, lowest-direct]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: astral-sh/setup-uv@v6
+      - run: bash .ci/installed git ${{ matrix.python }} ${{ matrix.versions }} book

@@ -3,7 +3,9 @@
 A command imports what it needs inside its function, so that `--help` is instant.
 """
 
-from typing import Any
+import io
+import sys
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
@@ -15,16 +17,33 @@ class PlainErrors(TyperGroup):
     """Ends a command that meets bad input, or Ctrl-C, with one line."""
 
     def invoke(self, ctx: Any) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # a name may be in any script
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
             raise  # as in `companion ... | head`; Typer exits quietly
         except (ValueError, OSError) as error:
-            typer.echo(f"Error: {error}", err=True)
+            typer.echo(f"Error: {_cause(error)}", err=True)
             raise typer.Exit(1) from error
         except KeyboardInterrupt:
             typer.echo("Stopped.", err=True)
             raise typer.Exit(130) from None
+
+
+def _cause(error: Exception) -> str:
+    """The system's complaints come as "[Errno 13] Permission denied: 'x'"."""
+    if isinstance(error, OSError) and error.strerror:
+        return ": ".join(map(str, filter(None, [error.filename, error.strerror]))) + "."
+    return str(error)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"companion {version('bayes-companion')}")
+        raise typer.Exit
 
 
 app = typer.Typer(
@@ -34,6 +53,17 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 app.command()(start.start)
 app.command()(check.check)
 app.command()(book.book)

@@ -1,7 +1,5 @@
 """`companion check`"""
 
-import io
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -35,10 +33,6 @@ def check(
         raise ValueError(f"There is no file or folder called {path}.")
     from companion.workbook.progress import check_notebook, check_workbook
 
-    if isinstance(
-        sys.stdout, io.TextIOWrapper
-    ):  # a student's text may be in any script
-        sys.stdout.reconfigure(errors="replace")
     console = Console(markup=False, emoji=False, highlight=False)
     if path.is_dir():
         _show_progress(console, check_workbook(path, seed))

@@ -1,5 +1,6 @@
 """`companion course ...`"""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -65,17 +66,17 @@ def release(problem_set: SetName, course: CourseDir) -> None:
 )
 def formgrader(context: typer.Context, course: CourseDir) -> None:
     """Mark written answers in your browser. Further options go to JupyterLab."""
-    from companion.course import formgrader, run
-    from companion.course.layout import open_course
+    from companion import lab
+    from companion.course import run
+    from companion.course.layout import LAB, open_course
 
     with open_course(course) as opened:
+        if opened.unsafe_config:
+            raise ValueError(opened.unsafe_config)
         run.refresh(opened)
     typer.echo("Opening formgrader. When you have finished, press Ctrl-C.")
-    try:
-        if formgrader.serve(course, context.args):
-            raise ValueError("JupyterLab stopped with an error. Its message is above.")
-    except KeyboardInterrupt:
-        pass
+    with suppress(KeyboardInterrupt):
+        lab.serve(course, ["--LabApp.default_url=/formgrader", *context.args], LAB)
     report(course)
 
 

@@ -6,6 +6,6 @@
 The ledger and the marks are in `gradebook.db`, and change only by whole transactions.
 Every other output is written from there, so a run that stops can be run again.
 
-Importing nbgrader takes as long as grading a small class. Only `release` and
-`formgrader` do so.
+Importing nbgrader takes as long as grading a small class. Only `release` does so,
+and `formgrader`, which nbgrader itself imports.
 """

@@ -82,7 +82,10 @@ def _on_disk(path: Path, parts: tuple[str, ...]) -> Entry:
 
 def _read_file(path: Path, status: os.stat_result) -> bytes:
     _check(stat.S_ISREG(status.st_mode), status.st_size)
-    return path.read_bytes()
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise ValueError(f"It cannot be read: {error.strerror}.") from None
 
 
 def _open_zip(source: Path) -> zipfile.ZipFile:

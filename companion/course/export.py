@@ -5,7 +5,8 @@ import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from companion.course import files, names, outputs, run, sheets
+from companion import files
+from companion.course import names, outputs, run, sheets
 from companion.course.layout import Course
 from companion.course.register import Register
 from companion.course.results import AWAITING, Result, number

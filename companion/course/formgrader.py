@@ -1,21 +1,35 @@
-"""nbgrader's formgrader: open it on a course, and put our marking behind its button."""
+"""What a course's nbgrader_config.py plugs into nbgrader, in place of unsafe defaults."""
 
 import os
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
+from nbgrader.api import Gradebook
+from nbgrader.exchange.default import ExchangeReleaseFeedback
+from nbgrader.plugins import ExportPlugin
 from nbgrader.preprocessors import NbGraderPreprocessor
+from nbgrader.utils import temp_attrs
 
-COMPANION = [sys.executable, "-P", "-c", "from companion.cli import app; app()"]
+from companion import files
+from companion.course import names, run, submitted
+from companion.course.gradebook import stamp
+from companion.course.layout import open_course
+from companion.course.results import Result, number
+
+EXPORT = "nbgrader_grades.csv"  # its own default would overwrite grades.csv
+COLUMNS = [
+    *("assignment", "duedate", "timestamp", "student_id", "last_name", "first_name"),
+    *("email", "raw_score", "late_submission_penalty", "score", "max_score"),
+    *("status", "final"),
+]
 
 
 class Grade(NbGraderPreprocessor):
-    """Stands in for all of `nbgrader autograde`'s steps. See nbgrader_config.py.
+    """Stands in for all the steps of `nbgrader autograde`, and of its button.
 
     Marking happens in a new process, as a web server is no place to start one from.
     """
@@ -23,14 +37,9 @@ class Grade(NbGraderPreprocessor):
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
         root, job = Path.cwd(), resources["nbgrader"]  # nbgrader works in the course
         student, name = job["student"], job["assignment"]
-        options = [
-            f"--course={root}",
-            f"--set={name}",
-            f"--student={student}",
-            "--again",
-        ]
+        command = [sys.executable, "-Pm", "companion", "grade", f"--course={root}"]
         done = subprocess.run(
-            [*COMPANION, "grade", *options],
+            [*command, "--again", f"--set={name}", f"--student={student}"],
             capture_output=True,
             encoding="utf-8",
             env=os.environ | {"PYTHONUTF8": "1"},
@@ -42,21 +51,53 @@ class Grade(NbGraderPreprocessor):
         return nbformat.read(marked, 4), resources
 
 
-def serve(root: Path, options: list[str]) -> int:
-    """Run Jupyter in the course, where nbgrader looks for its settings."""
-    path = sysconfig.get_path("scripts") + os.pathsep + os.environ.get("PATH", "")
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "jupyterlab",
-        "--LabApp.default_url=/formgrader",
-    ]
-    with subprocess.Popen(
-        [*command, *options], cwd=root, env=os.environ | {"PATH": path}
-    ) as lab:
-        try:
-            return lab.wait()
-        except KeyboardInterrupt:
-            lab.terminate()
-            raise
+class Export(ExportPlugin):
+    """`nbgrader export`, with its usual columns, but no zero for work that is held."""
+
+    def export(self, gradebook: Gradebook) -> None:
+        results = _refresh(self.parent.coursedir.root)
+        students, sets = [*map(str, self.student)], [*map(str, self.assignment)]
+        rows = [
+            _row(result, gradebook)
+            for result in results
+            if not students or names.folder(result.student) in students
+            if not sets or result.problem_set in sets
+        ]
+        self.log.info("Exporting grades to %s", path := Path(self.to or EXPORT))
+        files.write(path, files.as_csv([COLUMNS, *rows]))
+
+
+class ReleaseFeedback(ExchangeReleaseFeedback):
+    """Sends our pages, with the latest marks, to those who used nbgrader's exchange."""
+
+    def copy_files(self) -> None:
+        course = self.coursedir
+        _refresh(course.root)
+        elsewhere = [
+            folder.parent.name
+            for folder in Path(course.root).glob(f"feedback/*/{course.assignment_id}")
+            if not all((folder / name).exists() for name in submitted.STAMPS)
+        ]
+        if elsewhere:
+            self.log.warning("Send their pages yourself: %s.", ", ".join(elsewhere))
+        excluded = ",".join([course.student_id_exclude, *elsewhere])
+        with temp_attrs(course, student_id_exclude=excluded):
+            super().copy_files()
+
+
+def _refresh(root: str) -> list[Result]:
+    with open_course(Path(root)) as course:
+        return run.refresh(course).results
+
+
+def _row(result: Result, gradebook: Gradebook) -> list[str]:
+    student = gradebook.find_student(names.folder(result.student))
+    scores = {
+        "graded": [result.before_penalty, result.late_penalty, result.total],
+        "held": [None] * 3,
+        "missing": [0] * 3,
+    }[result.status]
+    row = [result.problem_set, stamp(result.late.due), stamp(result.late.time)]
+    row += [student.id, student.last_name, student.first_name, student.email]
+    row += [*map(number, [*scores, result.total_max]), result.status]
+    return [names.as_cell(cell or "") for cell in [*row, "yes" if result.final else "no"]]

@@ -13,6 +13,7 @@ from companion.course import cells, names
 
 type Db = sqlite3.Connection
 
+EPOCH = datetime.fromtimestamp(0, UTC)
 SCHEMA = Path(__file__).with_name("gradebook.sql")
 TABLES = {
     "GradeCell": "grade_cells",
@@ -40,7 +41,7 @@ def transaction(db: Db) -> Iterator[None]:
 def stamp(moment: datetime | timedelta | None) -> str | None:
     """As SQLAlchemy stores a time, or a length of time."""
     if isinstance(moment, timedelta):
-        moment = datetime.fromtimestamp(0, UTC) + moment
+        moment = EPOCH + moment
     return moment.strftime("%Y-%m-%d %H:%M:%S.%f") if moment else None
 
 
@@ -63,6 +64,18 @@ def ensure(db: Db, table: str, keys: dict[str, Any], **values: Any) -> str:
                 f"UPDATE {table} SET {column} = ? WHERE id = ?", [value, row["id"]]
             )
     return row["id"]
+
+
+def settle_date(
+    db: Db, table: str, id: str, column: str, given: str | None
+) -> datetime | None:
+    """The date that counts: course.toml's or nbgrader's, whichever was changed last."""
+    last = db.execute("SELECT given FROM companion_date WHERE id = ?", [id]).fetchone()
+    if given != (last and last[0]):
+        ensure(db, "companion_date", {"id": id}, given=given)
+        ensure(db, table, {"id": id}, **{column: given})
+    [text] = db.execute(f"SELECT {column} FROM {table} WHERE id = ?", [id]).fetchone()
+    return datetime.fromisoformat(text).replace(tzinfo=UTC) if text else None
 
 
 def save_student(db: Db, student: str, name: str) -> None:
@@ -100,9 +113,8 @@ class Assignment:
             "SELECT course_id FROM assignment WHERE name = ?", [name]
         ).fetchone()
         course = old[0] if old else "default_course"
-        self.id = ensure(
-            db, "assignment", {"name": name}, duedate=stamp(due), course_id=course
-        )
+        self.id = ensure(db, "assignment", {"name": name}, course_id=course)
+        self.due = settle_date(db, "assignment", self.id, "duedate", stamp(due))
         kernel = json.dumps(release["metadata"].get("kernelspec", {}))
         keys = {"name": name, "assignment_id": self.id}
         self.notebook = ensure(db, "notebook", keys, kernelspec=kernel)
@@ -169,6 +181,16 @@ class Assignment:
         keys = {"assignment_id": parent, "notebook_id": self.notebook}
         return ensure(self.db, "submitted_notebook", keys)
 
+    def due_for(self, student: str, own: datetime | None) -> datetime | None:
+        """A student's due date, given any that course.toml has for them."""
+        if self.due is None:
+            return None
+        keys = {"assignment_id": self.id, "student_id": names.folder(student)}
+        id = ensure(self.db, "submitted_assignment", keys)
+        given = stamp(own - self.due) if own else None
+        extension = settle_date(self.db, "submitted_assignment", id, "extension", given)
+        return self.due + ((extension or EPOCH) - EPOCH)
+
     def has(self, student: str) -> bool:
         query = """
             SELECT 1 FROM submitted_assignment
@@ -186,10 +208,8 @@ class Assignment:
 
     def remove_unless_marked(self, notebook: str) -> None:
         """Forget a submission, unless a person has marked it or commented on it."""
-        marks, comments = (
-            self.grades(notebook).values(),
-            self.comments(notebook).values(),
-        )
+        marks = self.grades(notebook).values()
+        comments = self.comments(notebook).values()
         if any(map(by_hand, marks)) or any(row["manual_comment"] for row in comments):
             return
         for query in (

@@ -113,3 +113,7 @@ CREATE TABLE IF NOT EXISTS companion_marking (
     flag TEXT NOT NULL DEFAULT '',
     record TEXT
 );
+
+-- The due date of an assignment, or the extension of a submitted one, as course.toml last
+-- gave it. A date that differs in nbgrader's own table was set there since.
+CREATE TABLE IF NOT EXISTS companion_date (id VARCHAR(32) NOT NULL PRIMARY KEY, given TEXT);

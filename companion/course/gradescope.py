@@ -13,8 +13,9 @@ from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from companion import files
 from companion import content
-from companion.course import files, record, run
+from companion.course import record, run
 from companion.course.layout import SEED, SETTINGS, TEMPLATES, Course, open_course
 from companion.course.sets import Sets
 from companion.marking import cannot_confine
@@ -51,9 +52,8 @@ def build(course: Course, name: str, out: Path, *, confined: bool = True) -> Non
     lines += ["[private]", f"{name} = {json.dumps([*own])}"] if own else []
     packed[f"course/{SETTINGS}"] = "\n".join(lines).encode()
     packed[f"course/{SEED}"] = str(course.seed).encode()
-    packed[f"course/release/{name}/{name}.ipynb"] = course.notebook(
-        "release", name
-    ).read_bytes()
+    release = course.notebook("release", name)
+    packed[f"course/release/{name}/{release.name}"] = release.read_bytes()
 
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -66,12 +66,13 @@ def build(course: Course, name: str, out: Path, *, confined: bool = True) -> Non
 
 
 def _pins() -> list[str]:
-    """The versions that marks are given with here."""
-    required = [
-        r for r in metadata.requires("bayes-companion") or [] if "extra ==" not in r
-    ]
-    matches = filter(None, (re.match(r"([\w.-]+)(\[.*\])?", text) for text in required))
-    return [f"{match[0]}=={metadata.version(match[1])}" for match in matches]
+    """The versions that marks are given with here. What only Linux has stays loose."""
+    pins = []
+    for text in metadata.requires("bayes-companion") or []:
+        if "extra ==" not in text and (match := re.match(r"([\w.-]+)(\[.*\])?", text)):
+            found = [d.version for d in metadata.distributions(name=match[1])]
+            pins.append(f"{match[0]}=={found[0]}" if found else text)
+    return pins
 
 
 def autograde(home: Path, *, confined: bool = True) -> dict:
@@ -81,9 +82,7 @@ def autograde(home: Path, *, confined: bool = True) -> dict:
         shutil.copytree(home / "source" / "course", root)
         shutil.copytree(home / "submission", given / STUDENT, symlinks=True)
         if not any(map(Path.is_file, given.rglob("[!.]*"))):
-            (
-                given / STUDENT / "upload"
-            ).touch()  # an empty upload is held like any other
+            (given / STUDENT / "upload").touch()  # so that it is held, not missing
         summary = run.grade(
             given, root, confined=confined or not cannot_confine(), workers=1
         )

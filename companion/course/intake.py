@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from companion.course import archive, cells, files, gradebook, ledger, names, senders
+from companion import files
+from companion.course import archive, cells, gradebook, ledger, names, senders
 from companion.course.layout import Course
 from companion.course.ledger import HandIn
 from companion.course.senders import Sender

@@ -7,7 +7,11 @@ from datetime import datetime, timedelta
 from companion.course.settings import Settings
 from companion.course.submissions import Submission
 
-NO_TIME = "It came with no time, so no late penalty is taken."
+NO_TIME = (
+    "It came with no time, so it may be late. In course.toml, put any latecomers under "
+    '[handed_in], and then on_time = ["{}"] under [late].'
+)
+TAKEN_AS_ON_TIME = "It came with no time, and counts as on time."
 LATE_BY_UNKNOWN = (
     "It is late, but came with no time: put one under [handed_in] in course.toml."
 )
@@ -25,25 +29,17 @@ class Lateness:
 
 
 def lateness(
-    settings: Settings, submission: Submission, student_keys: set[str]
+    settings: Settings,
+    submission: Submission,
+    due: datetime | None,
+    given: datetime | None,
 ) -> Lateness:
-    """`student_keys` are all the ids by which course.toml may name this student."""
+    """`due` is this student's own date, and `given` their time under [handed_in]."""
     name, hand_in = submission.problem_set, submission.hand_in
-
-    def own(table: dict[str, dict[str, datetime]]) -> datetime | None:
-        times = table.get(name, {})
-        return max((times[key] for key in student_keys if key in times), default=None)
-
-    given = own(settings.handed_in)
-    time, due = (
-        given or submission.time,
-        own(settings.extensions) or settings.due.get(name),
-    )
-    policy = settings.percent_per_day > 0
+    time, policy = given or submission.time, settings.percent_per_day > 0
     if time is None:
         # It cannot have been handed in after we received it.
-        early = due and datetime.fromisoformat(hand_in.received) <= due
-        if early:
+        if due and datetime.fromisoformat(hand_in.received) <= due:
             return Lateness(None, due)
         if submission.late or (due and submission.not_before > due):
             if policy and due:
@@ -51,7 +47,9 @@ def lateness(
             return Lateness(None, due, None, 0.0, "It is late, and no penalty is set.")
         if hand_in.sender.system == "Canvas" or not due:
             return Lateness(None, due)
-        return Lateness(None, due, None, 0.0, NO_TIME if policy else "")
+        if policy and name not in settings.on_time:
+            return Lateness(None, due, None, None, NO_TIME.format(name))
+        return Lateness(None, due, None, 0.0, TAKEN_AS_ON_TIME if policy else "")
     if due is None:
         flag = f"{name} has no due date, so no late penalty is taken." if policy else ""
         return Lateness(time, flag=flag)

@@ -10,10 +10,13 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader
 
-from companion.course import files, gradebook, names
+from companion import files
+from companion.course import gradebook, names
 from companion.course.settings import Settings, full_name, known_sets, parse
 
 SETTINGS, SEED, CONFIG = "course.toml", "secret_seed.txt", "nbgrader_config.py"
+# JupyterLab's settings. They take away Validate, which would run a notebook unconfined.
+LAB = Path(__file__).with_name("lab")
 
 TEMPLATES = Environment(
     loader=PackageLoader("companion.course", "templates"),
@@ -33,6 +36,17 @@ class Course:
     settings: Settings
     seed: int
     db: sqlite3.Connection
+
+    @property
+    def unsafe_config(self) -> str:
+        """What is wrong if nbgrader here would run students' code by itself."""
+        config = self.root / CONFIG
+        if config.is_file() and b"companion.course.formgrader" in config.read_bytes():
+            return ""
+        return (
+            f"{CONFIG} is not ours, so formgrader's Autograde button would run students' "
+            "code unconfined. Copy into it the last lines of that file in a new course."
+        )
 
     def set_name(self, name: str) -> str:
         return full_name(name, self.settings.known_sets)

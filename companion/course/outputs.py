@@ -2,10 +2,10 @@
 
 from itertools import product
 
+from companion import files
 from companion.course import (
     autograded,
     cells,
-    files,
     gradebook,
     record,
     results,
@@ -77,17 +77,15 @@ def _write_pages(register: Register, result: Result, marking: record.Record) -> 
         points=cells.points(release, manual=False) | cells.points(release, manual=True),
         comments=assignment.comments(result.notebook),
     )
+    stamps = submitted.stamps(result.submission)
     for step, file, content in [
         ("autograded", f"{name}.ipynb", autograded.notebook(release, marking)),
         ("feedback", f"{name}.html", page),
     ]:
-        folder, stamps = (
-            course.folder(step, result.student, name),
-            submitted.stamps(result.submission),
-        )
+        folder = course.folder(step, result.student, name)
         folder.mkdir(parents=True, exist_ok=True)
         (folder / submitted.SEAL).touch()
-        for stamp in {"timestamp.txt", "submission_secret.txt"} - stamps.keys():
+        for stamp in submitted.STAMPS - stamps.keys():
             (folder / stamp).unlink(missing_ok=True)
         for stamp, data in stamps.items():
             files.write(folder / stamp, data)

@@ -5,10 +5,11 @@ import sys
 import traceback
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 from pathlib import Path
 from types import ModuleType
 
-from companion.course import files
+from companion import files
 from companion.course.layout import Course
 from companion.grading import Exercise
 from companion.problems.registry import SET_OF
@@ -25,6 +26,12 @@ def load(course: Course, problem_set: str) -> list[Private]:
     paths = [
         course.root / name for name in course.settings.private.get(problem_set, [])
     ]
+    for path, step in product(paths, ["source", "release"]):
+        if path.resolve().is_relative_to(course.root / step):
+            raise ValueError(
+                f"{path.name} is in {step}/, whose files students are given. Move it to "
+                "the course's own folder."
+            )
     found = [_run(path, path.read_bytes()) for path in paths]
     if len({entry.exercise.name for entry in found}) < len(found):
         raise ValueError(f"Two private exercises of {problem_set} have the same name.")

@@ -1,7 +1,9 @@
 """Who has handed in what, and what still has to be marked."""
 
+from datetime import datetime
+
+from companion import files
 from companion.course import (
-    files,
     gradebook,
     names,
     record,
@@ -35,6 +37,7 @@ class Register:
         }
         self.names |= {student.id: student.name for student in people.students.values()}
         self.warnings = self._unknown_students()
+        self.lateness: dict[tuple[str, str], Lateness] = {}
 
         used = {*settings.sets, *settings.due, *(s.problem_set for s in current)}
         query = """
@@ -54,22 +57,20 @@ class Register:
                 )
                 for name in ready
             }
-            for assignment in self.assignments.values():
+            for name, assignment in self.assignments.items():
                 self._reconcile(assignment)
+                if settings.due.get(name, assignment.due) != assignment.due:
+                    self.warnings.append(
+                        f"The due date of {name} was changed in nbgrader, and that one "
+                        "counts until you change the one in course.toml."
+                    )
         submitted.show(course, current, self.assignments)
 
     def keys(self, student: str) -> set[str]:
         """Every id by which course.toml may name a student."""
-        listed = self.roster.students.get(student)
-        others = (
-            [x for x in listed.others if self.roster.by_id(x) == {student}]
-            if listed
-            else []
-        )
+        listed = self.roster.students.get(student, roster.Student(student))
+        others = [id for id in listed.others if self.roster.by_id(id) == {student}]
         return {names.key(id) for id in (student, *others)}
-
-    def lateness(self, submission: Submission) -> Lateness:
-        return lateness(self.course.settings, submission, self.keys(submission.student))
 
     def hold(self, submission: Submission) -> str:
         """Why a submission cannot be sent for marking, if it cannot."""
@@ -141,23 +142,29 @@ class Register:
                 if old not in ids:
                     gradebook.remove_student_if_idle(assignment.db, old)
 
-        markings, due = (
-            assignment.markings(),
-            self.course.settings.due.get(assignment.name),
-        )
+        markings = assignment.markings()
         for id, submission in current.items():
             if hold := self.hold(submission):
                 if assignment.has(submission.student):
                     self.note(submission, hold)
                 continue
-            own_due = self.lateness(submission).due
-            extension = own_due - due if own_due and due and own_due != due else None
-            times = {"timestamp": stamp(submission.time), "extension": stamp(extension)}
-            assignment.submit(submission.student, **times)
-            if id not in markings or markings[id]["fingerprint"] != self.fingerprint(
-                submission
-            ):
+            assignment.submit(submission.student, timestamp=stamp(submission.time))
+            self._settle_lateness(assignment, submission)
+            marked_as = markings[id]["fingerprint"] if id in markings else None
+            if marked_as != self.fingerprint(submission):
                 self.note(submission, NOT_MARKED, retry=True)
+
+    def _settle_lateness(self, assignment: Assignment, submission: Submission) -> None:
+        settings, student = self.course.settings, submission.student
+
+        def own(table: dict[str, dict[str, datetime]]) -> datetime | None:
+            times = table.get(assignment.name, {})
+            return max(map(times.__getitem__, self.keys(student) & {*times}), default=None)
+
+        due = assignment.due_for(student, own(settings.extensions))
+        self.lateness[student, assignment.name] = lateness(
+            settings, submission, due, own(settings.handed_in)
+        )
 
     def _unknown_students(self) -> list[str]:
         """A misspelt extension would otherwise cost its student marks without a word."""

@@ -14,8 +14,9 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import SaveCells
 from nbgrader.utils import capture_log
 
+from companion import files
 from companion import content
-from companion.course import cells, files, private, sets
+from companion.course import cells, private, sets
 from companion.course.layout import Course
 from companion.grading import Exercise, prove
 
@@ -61,9 +62,8 @@ def release(course: Course, name: str) -> Path:
     released = sets.Sets(course)
     if obstacle := released.obstacle(name):
         raise ValueError(f"It is released, but cannot be marked yet. {obstacle}")
-    assert released.load(
-        name
-    ).exercises  # raises if a cell's points are not its check's
+    # This raises if a cell's points are not its check's.
+    assert released.load(name).exercises
     return course.notebook("release", name)
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from companion.course import cells, files, gradebook, names
+from companion import files
+from companion.course import cells, gradebook, names
 from companion.course.gradebook import Assignment
 from companion.course.lateness import Lateness
 from companion.course.register import Register
@@ -95,7 +96,7 @@ def _of_set(register: Register, name: str) -> Iterator[Result]:
         if submission and (hold := register.hold(submission) or marking["hold"]):  # type: ignore[index]
             facts = {"status": "held", "reason": hold}
         elif submission and marking:
-            late = register.lateness(submission)
+            late = register.lateness[student, name]
             facts = _marks(assignment, marking["id"], automatic | manual)
             doubts = (*submission.flags, late.flag, marking["flag"], *facts["flags"])
             facts |= {"late": late, "flags": tuple(filter(None, doubts))}
@@ -127,7 +128,8 @@ def _marks(assignment: Assignment, notebook: str, points: dict[str, float]) -> d
         if row["needs_manual_grade"] and gradebook.by_hand(row) and base is not None:
             stale = True
             flags.append(
-                f"The answer to {name} has changed since it was marked by hand."
+                f"The answer to {name} has changed since it was marked by hand: give "
+                "its mark again."
             )
         if base is not None and not 0 <= base <= most:
             stale = True

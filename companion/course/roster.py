@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from companion.course import files, names
+from companion import files
+from companion.course import names
 
 ROSTER = "roster.csv"
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from companion.course import gradebook, ledger, names, outputs, record, roster
 from companion.course.intake import take_in
-from companion.course.layout import CONFIG, SETTINGS, Course, create, open_course
+from companion.course.layout import SETTINGS, Course, create, open_course
 from companion.course.register import NOT_MARKED, Register
 from companion.course.results import Result, number
 from companion.course.sets import Sets
@@ -29,7 +29,6 @@ class Summary:
 
     results: list[Result] = field(default_factory=list)
     marked: int = 0
-
     changes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -63,16 +62,13 @@ def grade(
         if again:
             _forget(register, name, student)
         pending = register.pending()
-        summary.warnings += register.warnings + _config_warnings(course)
+        summary.warnings += filter(None, [*register.warnings, course.unsafe_config])
         if pending:
             # If this run is killed, it must not leave the last one's marks looking new.
             (root / outputs.GRADES).unlink(missing_ok=True)
             hidden = [course.root, *([source.resolve()] if source else [])]
-            hidden += [
-                root / m
-                for modules in course.settings.private.values()
-                for m in modules
-            ]
+            for modules in course.settings.private.values():
+                hidden += [root / module for module in modules]
             with Marker(
                 course.seed,
                 confined=confined,
@@ -107,10 +103,8 @@ def withdraw(course: Course, student: str, problem_set: str) -> None:
                 # A second copy of the same hand-in would otherwise take its place.
                 chosen = submission.hand_in
                 for other in ledger.read(course.db):
-                    copy = (other.digest, other.sender.time) == (
-                        chosen.digest,
-                        chosen.sender.time,
-                    )
+                    same = other.digest == chosen.digest
+                    copy = same and other.sender.time == chosen.sender.time
                     if copy and other.id in submission.history:
                         ledger.withdraw(course.db, other)
             return
@@ -150,21 +144,16 @@ def _mark(
 
     def jobs() -> Iterator[tuple[tuple[Submission, Node], Node, ProblemSet]]:
         for submission in pending:
+            original = course.root / submission.hand_in.file
             try:
-                notebook = read_notebook(
-                    (course.root / submission.hand_in.file).read_bytes()
-                )
+                notebook = read_notebook(original.read_bytes())
             except (OSError, ValueError) as error:
+                hold = f"Its original is lost: {error}"
                 with gradebook.transaction(course.db):
-                    register.note(
-                        submission, f"Its original is lost: {error}", retry=True
-                    )
+                    register.note(submission, hold, retry=True)
             else:
-                yield (
-                    (submission, notebook),
-                    notebook,
-                    sets.load(submission.problem_set),
-                )
+                key = submission, notebook
+                yield key, notebook, sets.load(submission.problem_set)
 
     progress(0, len(pending))
     for (submission, notebook), marked in marker.mark_many(jobs()):
@@ -173,10 +162,8 @@ def _mark(
         with gradebook.transaction(course.db):
             id = register.note(submission, marked.hold or "", retry=marked.retry)
             if not marked.hold:
-                old, new = (
-                    record.load(assignment, id),
-                    record.Record.of(marked, notebook, release),
-                )
+                old = record.load(assignment, id)
+                new = record.Record.of(marked, notebook, release)
                 record.save(assignment, id, new, release)
                 if old and old.earned != new.earned:
                     change = f"{number(old.earned)} to {number(new.earned)}"
@@ -189,13 +176,3 @@ def _limits(course: Course) -> Limits:
     given, usual = course.settings.limits, Limits()
     memory = int(given.get("memory_mb", 0) * 2**20) or usual.memory
     return Limits(seconds=given.get("seconds", usual.seconds), memory=memory)
-
-
-def _config_warnings(course: Course) -> list[str]:
-    config = course.root / CONFIG
-    if config.is_file() and b"companion.course.formgrader" in config.read_bytes():
-        return []
-    return [
-        f"{CONFIG} is not ours, so formgrader's Autograde button runs students' code "
-        "unconfined. Copy the Autograde lines from that file in a new course."
-    ]

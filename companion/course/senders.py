@@ -15,11 +15,11 @@ from companion.course.names import printable
 CANVAS = re.compile(
     r"(?P<name>.*?)_?(?P<late>(?<![^_])(?:LATE|late)_)?(?<![^_])"
     r"(?P<id>anon_[A-Za-z0-9]+|[1-9]\d*)_"
-    r"(?:(?P<serial>[1-9]\d*)_(?P<file>.+)|(?:text|link)\.html)"
+    r"(?:(?P<serial>[1-9]\d{0,30})_(?P<file>.+)|(?:text|link)\.html)"
 )
 MOODLE = re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_.*")
 BLACKBOARD = re.compile(
-    r"(?P<head>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_.+|(?P<receipt>\.txt))"
+    r"(?P<head>.+?)_attempt_(?P<time>2\d{3}(?:-\d\d){5})(?:_.+|(?P<receipt>\.txt))"
 )
 PAPERWORK = (".csv", ".xlsx", ".md", ".txt", ".toml")  # in a folder, nobody's work
 
@@ -124,8 +124,13 @@ def _blackboard(found: list[Entry]) -> list[tuple[Entry, Sender]]:
     named = []
     for entry, m in matches:
         user, name = people[m["head"]]
-        time = datetime.strptime(m["time"], "%Y-%m-%d-%H-%M-%S").isoformat()
-        named.append((entry, Sender(user, name, "Blackboard", user, time)))
+        try:
+            time = datetime.strptime(m["time"], "%Y-%m-%d-%H-%M-%S").isoformat()
+            problem = ""
+        except ValueError:
+            time, problem = "", f"Its name holds {m['time']}, which is not a time."
+        sender = Sender(user, name, "Blackboard", user, time, problem=problem)
+        named.append((entry, sender))
     return named
 
 
@@ -152,7 +157,8 @@ def in_folders(
                 facts["secret"] = secret.read().decode()[:200]
         except (ValueError, OverflowError):
             facts["problem"] = (
-                "Its timestamp.txt or submission_secret.txt is unreadable."
+                "Its timestamp.txt or submission_secret.txt is unreadable. A time looks "
+                "like 2027-03-05 16:58:02 UTC, or ends in +01:00 or Europe/London."
             )
         named.append((entry, Sender(student, **facts)))  # type: ignore[arg-type]
     return named
@@ -160,7 +166,7 @@ def in_folders(
 
 def _timestamp(text: str) -> str:
     """nbgrader writes `2027-03-05 16:58:02.114 UTC`, and takes no zone to mean UTC."""
-    match = re.fullmatch(r"(\d{4}-\d\d-\d\d[ T][\d:.]+) ?(\S*?)Z?", text)
+    match = re.fullmatch(r"(2\d{3}-\d\d-\d\d[ T][\d:.]+) ?(\S*?)Z?", text)
     if match and (zone := tz.gettz(match[2]) if match[2][:1].isalpha() else UTC):
         moment = parser.isoparse(
             match[1] + ("" if match[2][:1].isalpha() else match[2])

@@ -1,12 +1,12 @@
 """A course's problem sets: the book's, as the course released them, and its own."""
 
-import json
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
+from companion import files
 from companion import content
-from companion.course import cells, files, private
+from companion.course import cells, private
 from companion.course.layout import Course
 from companion.marking import ProblemSet
 from companion.problems.registry import SET_OF
@@ -34,10 +34,7 @@ class Sets:
 
     def _release(self, name: str) -> cells.Notebook:
         """The students' copy, with each cell's source as one string."""
-        notebook = json.loads(self.paths[name].read_bytes())
-        for cell in notebook["cells"]:
-            cell["source"] = "".join(cell["source"])
-        return notebook
+        return ProblemSet.load(self.paths[name]).release
 
     def _obstacle(self, name: str) -> str:
         """Why this set's submissions cannot be marked, or "" once it is in the course."""
@@ -60,7 +57,24 @@ class Sets:
             return (
                 f"In {name}, the test cell {odd[0]} is not the check of any exercise."
             )
+        if added := self._added_tests(name):
+            return (
+                f"In source/{name}, {added[0]} holds tests that marking would not run. "
+                "Take them out, and write a private exercise instead."
+            )
         return ""
+
+    def _added_tests(self, name: str) -> list[str]:
+        """Marks come from the exercises, and never from running a test cell."""
+        if not (path := self.course.notebook("source", name)).exists():
+            return []
+        tests = ProblemSet.load(path).cells("code", grade=True, solution=False)
+        return [
+            id
+            for id, cell in tests.items()
+            if "HIDDEN TESTS" in cell.source
+            or (id.removeprefix("check_") in SET_OF and "assert " in cell.source)
+        ]
 
     def _fingerprint(self, name: str) -> str:
         """A hash of all in the course that a set's marks depend on."""

@@ -31,6 +31,7 @@ class Settings:
     percent_per_day: float
     max_percent: float
     grace_minutes: float
+    on_time: tuple[str, ...]  # the sets in which work with no time is not late
     extensions: dict[str, dict[str, datetime]]
     handed_in: dict[str, dict[str, datetime]]
     aliases: dict[str, str]
@@ -93,13 +94,19 @@ def _settings(raw: dict[str, Any]) -> Settings:
                 times.setdefault(name, {})[names.key(student)] = moment
         return times
 
-    sets = _typed(raw.get("sets", []), list, "sets")
+    def set_names(table: dict[str, Any], key: str) -> tuple[str, ...]:
+        listed = _typed(table.get(key, []), list, key)
+        return tuple(dict.fromkeys(full_name(str(name), known) for name in listed))
+
+    _only(late := _table(raw, "late"), [*LATE, "on_time"])
+    _only(limits := _table(raw, "limits"), ["seconds", "memory_mb"])
     return Settings(
         title=_typed(raw.get("title", ""), str, "title"),
-        sets=tuple(dict.fromkeys(full_name(str(name), known) for name in sets)),
+        sets=set_names(raw, "sets"),
         zone=zone or UTC,
         due=due,
-        **(LATE | _amounts(raw, "late", LATE)),
+        **_amounts({key: late.get(key, LATE[key]) for key in LATE}, least=0),
+        on_time=set_names(late, "on_time"),
         extensions=by_student("extensions"),
         handed_in=by_student("handed_in"),
         aliases={
@@ -107,7 +114,7 @@ def _settings(raw: dict[str, Any]) -> Settings:
             for alias, student in _table(raw, "aliases").items()
         },
         private=private,
-        limits=_amounts(raw, "limits", ["seconds", "memory_mb"]),
+        limits=_amounts(limits, least=1),
     )
 
 
@@ -142,17 +149,14 @@ def _only(table: dict[str, Any], allowed: Collection[str]) -> None:
         raise ValueError(f"there is no setting {name!r}. Try {', '.join(guess)}.")
 
 
-def _amounts(
-    raw: dict[str, Any], name: str, allowed: Collection[str]
-) -> dict[str, Any]:
-    _only(table := _table(raw, name), allowed)
+def _amounts(table: dict[str, Any], least: int) -> dict[str, Any]:
     for setting, value in table.items():
-        if type(value) not in (int, float) or not 0 <= value < 1e9:
-            raise ValueError(f"{setting} should be a number from 0 up, not {value!r}.")
+        if type(value) not in (int, float) or not least <= value < 1e9:
+            raise ValueError(
+                f"{setting} should be a number from {least} up, not {value!r}."
+            )
         if "percent" in setting and (value > 100 or 0 < value < 1):
             raise ValueError(f"{setting} is a percentage: write 10 for a tenth.")
-        if name == "limits" and value < 1:
-            raise ValueError(f"{setting} should be 1 or more.")
     return table
 
 

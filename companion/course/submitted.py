@@ -9,13 +9,15 @@ from collections.abc import Collection
 from pathlib import Path
 from tempfile import mkdtemp
 
-from companion.course import archive, files
+from companion import files
+from companion.course import archive
 from companion.course.gradebook import stamp
 from companion.course.layout import Course
 from companion.course.submissions import Submission
 
 OWN = "submitted"  # the source, in the ledger, of what others put there
 SEAL = ".companion"  # holds a hash of the folder's files
+STAMPS = ("timestamp.txt", "submission_secret.txt")
 
 
 def show(course: Course, current: list[Submission], sets: Collection[str]) -> None:
@@ -46,8 +48,8 @@ def show(course: Course, current: list[Submission], sets: Collection[str]) -> No
 def stamps(submission: Submission) -> dict[str, bytes]:
     """The files that nbgrader keeps beside a notebook."""
     time, secret = stamp(submission.time), submission.hand_in.sender.secret
-    texts = {"timestamp.txt": time and f"{time} UTC", "submission_secret.txt": secret}
-    return {name: text.encode() for name, text in texts.items() if text}
+    texts = zip(STAMPS, [time and f"{time} UTC", secret], strict=True)
+    return {name: text.encode() for name, text in texts if text}
 
 
 def _fill(course: Course, folder: Path, contents: dict[str, bytes]) -> None:

@@ -57,6 +57,10 @@ class EvenProvider(providers.HypothesisProvider):
         return self._random.randint(min_value, max_value)
 
 
+# Hypothesis has no public way to do this, here or in `repeatable`. If the private one
+# goes, stop: carrying on would change marks.
+if not hasattr(providers.HypothesisProvider, "_maybe_draw_constant"):
+    raise ImportError("The checks need an earlier Hypothesis: see this package's uv.lock.")
 providers.AVAILABLE_PROVIDERS["companion"] = EvenProvider
 
 

@@ -2,7 +2,8 @@
 
 A check runs an answer on a few small inputs. Compiling it for that takes XLA a second
 or more; following its operations one by one takes milliseconds. The common operations
-are listed here, and JAX runs any other.
+are listed here, and JAX runs any other. One difference remains: XLA rounds numbers
+below 2e-308 to zero, and NumPy keeps a few of their digits.
 """
 
 from collections.abc import Callable
@@ -11,7 +12,7 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax.extend.core import ClosedJaxpr, Literal
+from jax.extend.core import Jaxpr, Literal
 from scipy import special
 
 from companion.grading import threefry
@@ -31,7 +32,7 @@ ELEMENTWISE: dict[str, Callable[..., Any]] = {
     "logistic": special.expit, "lgamma": special.gammaln, "digamma": special.digamma,
     "convert_element_type": np.asarray, "copy": np.asarray, "stop_gradient": np.asarray,
     "polynomial": lambda x, *terms: reduce(lambda y, term: y * x + term, terms[::-1]),
-    "select_n": lambda which, *choices: np.choose(which.astype(int), choices),
+    "select_n": lambda which, *choices: np.choose(which * 1, choices, mode="clip"),
 }  # fmt: skip
 
 
@@ -83,10 +84,16 @@ CALLS = {
 }
 
 
+def _is_array(variable: Any) -> bool:
+    """Whether it is plain numbers, and not a random key or a mutable reference."""
+    aval = variable.aval
+    return isinstance(aval, jax.core.ShapedArray) and isinstance(aval.dtype, np.dtype)
+
+
 def _is_threefry_key(variable: Any) -> bool:
     """Whether it is a random key of the default kind, which `threefry` can follow."""
-    dtype = getattr(variable.aval, "dtype", None)
-    is_key = not isinstance(dtype, np.dtype) and str(dtype) == "key<fry>"
+    aval = variable.aval
+    is_key = isinstance(aval, jax.core.ShapedArray) and aval.dtype.name == "key<fry>"
     return is_key and jax.config.jax_threefry_partitionable
 
 
@@ -102,30 +109,30 @@ def _suit_numpy(jaxpr: Any) -> list[bool]:
     """For each step, whether NumPy can hold all that it takes and gives."""
     return [
         step.params.get("num_streams", 1) == 1
+        and step.params.get("out_dtype") is None
         and all(
-            isinstance(getattr(v.aval, "dtype", None), np.dtype) or _is_threefry_key(v)
+            (_is_array(v) or _is_threefry_key(v)) and v.aval.size
             for v in (*step.invars, *step.outvars)
         )
         for step in jaxpr.eqns
     ]
 
 
-def evaluate(program: ClosedJaxpr, *arguments: Any) -> list[np.ndarray]:
+def evaluate(jaxpr: Jaxpr, *arguments: Any) -> list[np.ndarray]:
     """The results of a program on these arguments."""
-    jaxpr = program.jaxpr
     values: dict[Any, Any] = {}
 
     def read(variable: Any) -> np.ndarray:
         value = variable.val if isinstance(variable, Literal) else values[variable]
-        if isinstance(dtype := variable.aval.dtype, np.dtype):  # a random key's is not
-            return np.asarray(value, dtype)
+        if _is_array(variable):
+            return np.asarray(value, variable.aval.dtype)
         if not _is_threefry_key(variable):
             return value
         if isinstance(value, jax.Array):
             return threefry.pack(np.asarray(jax.random.key_data(value)))
         return np.asarray(value, "u8")
 
-    values.update(zip(jaxpr.constvars, program.consts, strict=True))
+    values.update(zip(jaxpr.constvars, jaxpr.consts, strict=True))
     values.update(zip(jaxpr.invars, arguments, strict=True))
     for step, plain in zip(jaxpr.eqns, _suit_numpy(jaxpr), strict=True):
         name, operands = step.primitive.name, [read(v) for v in step.invars]

@@ -179,11 +179,7 @@ def _first_broken(
         try:
             if not p.holds(*pair):
                 return case
-        except (
-            ArithmeticError,
-            IndexError,
-            ValueError,
-        ):  # such as an index out of range
+        except (ArithmeticError, IndexError, ValueError):  # on the answer's values
             return case
     return None
 

@@ -42,14 +42,11 @@ def observe(
         except (Exception, SystemExit) as error:
             outputs, failure = [], explain(error)
     if called:
-        outputs, failure = (
-            [],
-            Failure(
-                "This answer calls the reference",
-                f"It uses `{called[0]}`, which does the exercise for you. "
-                "Write the calculation yourself.",
-            ),
+        advice = (
+            f"It uses `{called[0]}`, which does the exercise for you. "
+            "Write the calculation yourself."
         )
+        outputs, failure = [], Failure("This answer calls the reference", advice)
     return Observation(outputs, failure, printed.getvalue())
 
 

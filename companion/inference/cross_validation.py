@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, log_softmax, logsumexp, softmax
 
 # From i to (log p(y_i | the other observations), its Monte Carlo error).
 type Refit = Callable[[int], tuple[float, float]]
@@ -59,8 +59,9 @@ def loo(log_lik: ArrayLike, refit: Refit | None = None) -> Elpd:
     flat = by_chain.reshape(len(by_chain), -1)
     size = flat.shape[1]
     lik = np.exp(by_chain - by_chain.max(axis=(1, 2), keepdims=True))
-    r_eff = array_stats.ess(lik, method="mean") / size
-    smoothed = [array_stats.psislw(x, r) for x, r in zip(flat, r_eff, strict=True)]
+    with np.errstate(all="ignore"):  # it is NaN for a constant, or for very few draws
+        r_eff = np.nan_to_num(array_stats.ess(lik, method="mean") / size, nan=1.0)
+    smoothed = [_smoothed(x, r) for x, r in zip(flat, r_eff, strict=True)]
     log_weights, pareto_k = (np.array(part) for part in zip(*smoothed, strict=True))
 
     pointwise = logsumexp(log_weights + flat, axis=1)
@@ -155,6 +156,16 @@ def compare(models: Mapping[str, Elpd]) -> pd.DataFrame:
     names = ["elpd", "se", "mcse", "difference", "difference_se", "weight"]
     index = pd.Index(list(ranked), name="model")
     return pd.DataFrame(rows, index, [*names, "refitted", "unreliable"])
+
+
+def _smoothed(log_lik: np.ndarray, r_eff: float) -> tuple[np.ndarray, float]:
+    """One observation's normalised log weights, and their Pareto k."""
+    from arviz_stats.base import array_stats
+
+    try:
+        return array_stats.psislw(log_lik, r_eff)
+    except ValueError:  # no tail can be fitted: the draws are too few, or all alike
+        return log_softmax(-log_lik), np.inf if np.ptp(log_lik) else -np.inf
 
 
 def _checked(log_lik: ArrayLike) -> np.ndarray:

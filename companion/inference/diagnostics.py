@@ -54,7 +54,12 @@ class Diagnostics:
                 f"{self.divergences:,} of the transitions diverged, so the draws may "
                 "miss part of the posterior: raise target_accept, or reparameterise."
             )
-        if self.rhat is not None and not self.rhat <= MAX_RHAT:
+        if self.rhat is not None and np.isnan(self.rhat):
+            found.append(
+                "R-hat is nan: it needs two chains or more, and finite draws that vary. "
+                "Look for a stuck chain, and leave out any constant."
+            )
+        elif self.rhat is not None and self.rhat > MAX_RHAT:
             found.append(
                 f"R-hat is {self.rhat:.3f}, above {MAX_RHAT}, so the runs disagree: "
                 "run them for longer, and look for a second mode."
@@ -147,7 +152,9 @@ def of_chains(
             report = replace(report, bfmi=float(bfmi.min()))
     for name in {"tree_depth", "depth"} & set(stats):  # PyMC's name, and nutpie's
         depth = np.asarray(stats[name])
-        cut_short = int((depth >= max_depth).sum())
+        # A tree may also end by turning at its last doubling, which the sampler knows.
+        flags = {"reached_max_treedepth", "maxdepth_reached"} & set(stats)
+        cut_short = int(np.sum(stats[flags.pop()] if flags else depth >= max_depth))
         report = replace(report, tree_depth=int(depth.max()), at_max_depth=cut_short)
     return report
 

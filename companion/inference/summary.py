@@ -19,9 +19,8 @@ def scalars(posterior: xr.Dataset | xr.DataTree) -> dict[str, np.ndarray]:
         )
         labels = product(*(variable[dim].to_numpy() for dim in variable.dims[2:]))
         for label, draws in zip(labels, columns, strict=True):
-            found[f"{name}[{', '.join(map(str, label))}]" if label else str(name)] = (
-                draws
-            )
+            index = f"[{', '.join(map(str, label))}]" if label else ""
+            found[f"{name}{index}"] = draws
     return found
 
 

@@ -74,6 +74,8 @@ def sample(
     Both functions take (vector, *args). The runs are independent. Each ends with
     `rounds` more stages at the posterior itself, which separate resampled copies.
     """
+    if rounds < 1:  # BlackJAX reweights last, so only a further stage resamples
+        raise ValueError(f"rounds must be at least 1, not {rounds}.")
     moved = subsets(np.random.default_rng(seed), starts.shape[-1])
     stage = partial(_stage, log_prior=log_prior, log_likelihood=log_likelihood)
 

@@ -121,9 +121,8 @@ def _is_private(value: Any) -> bool:
     module = _module_of(value)
     if module is None or module.__name__ == "__main__":
         return isinstance(value, FunctionType | type)
-    return bool(file := getattr(module, "__file__", None)) and not is_readable(
-        str(file)
-    )
+    file = getattr(module, "__file__", None)
+    return file is not None and not is_readable(file)
 
 
 class _ProbePickler(cloudpickle.Pickler):
@@ -146,10 +145,8 @@ class _ProbePickler(cloudpickle.Pickler):
                 "answer, and compare in `properties` or `comparison`."
             )
         if isinstance(value, FunctionType | type | ModuleType) and _is_private(value):
-            module, copied = (
-                _module_of(value),
-                cloudpickle.list_registry_pickle_by_value(),
-            )
+            module = _module_of(value)
+            copied = cloudpickle.list_registry_pickle_by_value()
             if module and module.__name__ not in copied:
                 cloudpickle.register_pickle_by_value(module)
                 self.stack.callback(cloudpickle.unregister_pickle_by_value, module)

@@ -5,6 +5,7 @@ reuse a helper's name. One that is defined again is probed again. When a step ha
 stopped, the notebook is run afresh without it.
 """
 
+import errno
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +17,7 @@ from companion.sandbox import Died, Launcher, SandboxFault, Session, Stopped
 
 MAX_STOPS = 20
 MAX_NOTES = 30
+FULL_DISK = f"[Errno {errno.ENOSPC}]"
 
 # What the process was doing: (place, exercise), where place counts the cells, and
 # exercise is None while the cell at that place runs.
@@ -123,6 +125,8 @@ class Run:
             case {"error": str(error), "bound": dict(bound)}:
                 if error and self._all_ours(place):
                     raise SandboxFault(f"The set-up cell failed. {tidy(error)}")
+                if FULL_DISK in error:
+                    raise SandboxFault("The disk that holds temporary files is full.")
                 if error:
                     self.errors[place] = error[:300]
                 return {name: bound[name] for name in self.tasks if name in bound}

@@ -5,11 +5,7 @@ every library, and on the files of this package that it imported or could have r
 """
 
 import json
-import sys
 import time
-from functools import cache
-from hashlib import sha256
-from importlib.metadata import distributions
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -20,8 +16,9 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import NotebookNode, v4
 
-from companion import chapters
+from companion import chapters, files
 from companion.content import PACKAGE
+from companion.publishing.stamps import digests, installed
 
 SET_UP = """%env COMPANION_PROGRESS=0
 %matplotlib inline
@@ -38,21 +35,6 @@ class Run(NamedTuple):
     outputs: list[list[dict]]  # one list for each code cell that readers see
     numbers: dict[str, str]
     seconds: float
-
-
-@cache
-def installed() -> list[str]:
-    """Python's version and every library's: what the lock file has put in place."""
-    return [sys.version, *sorted(f"{d.name} {d.version}" for d in distributions())]
-
-
-def digests() -> dict[str, str]:
-    """A digest of each file in the package."""
-    return {
-        file.relative_to(PACKAGE).as_posix(): sha256(file.read_bytes()).hexdigest()
-        for file in PACKAGE.rglob("*.*")
-        if file.is_file() and not {"__pycache__", "_content"} & set(file.parts)
-    }
 
 
 def is_used(name: str, imported: set[Path]) -> bool:
@@ -104,8 +86,8 @@ def execute(code: list[str], name: str) -> list[list[dict]]:
 def run(path: Path, store: Path) -> Run:
     """The outputs and numbers of the page at `path`, cached in the folder `store`."""
     plan = steps(chapters.read(path))
-    key = sha256(json.dumps([plan, installed()]).encode()).hexdigest()
-    before, saved = digests(), store / f"{path.stem}.json"
+    key = files.digest(plan, installed())
+    before, saved = digests(PACKAGE), store / f"{path.stem}.json"
     if saved.exists():
         last = Run(**json.loads(saved.read_bytes()))
         if last.key == key and last.files.items() <= before.items():
@@ -125,11 +107,7 @@ def run(path: Path, store: Path) -> Run:
                 raise ValueError(f"{path.name}: `{expression}` has two values")
 
     imported = {Path(f).resolve() for f in results[-1][-1]["data"]["application/json"]}
-    files = {n: digest for n, digest in before.items() if is_used(n, imported)}
-    fresh = Run(key, files, outputs, numbers, time.perf_counter() - started)
-    store.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=store) as folder:  # no build ever sees half a file
-        draft = Path(folder, saved.name)
-        draft.write_text(json.dumps(fresh._asdict()), encoding="utf-8")
-        draft.replace(saved)
+    used = {n: digest for n, digest in before.items() if is_used(n, imported)}
+    fresh = Run(key, used, outputs, numbers, time.perf_counter() - started)
+    files.write(saved, json.dumps(fresh._asdict()))
     return fresh

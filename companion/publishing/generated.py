@@ -53,16 +53,7 @@ def _literal(text: str) -> str:
 
 def commands() -> str:
     """The help of every command."""
-    docs = [
-        sys.executable,
-        "-X",
-        "utf8",
-        "-m",
-        "typer",
-        "companion.cli",
-        "utils",
-        "docs",
-    ]
+    docs = [sys.executable, "-Xutf8", "-m", "typer", "companion.cli", "utils", "docs"]
     text = subprocess.check_output([*docs, "--name", "companion"], encoding="utf-8")
     text = text[text.index("\n## ") :]
     text = re.sub(r"(?m)^\* `--help`.*\n|^\*\*Usage\*\*:\n", "", text)

@@ -10,7 +10,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 from pathlib import Path
 
-from companion import content
+from companion import content, files
+from companion.publishing import stamps
 
 # Sphinx has said what is wrong by the time Jupyter Book raises: skip its traceback.
 JUPYTER_BOOK = """
@@ -34,12 +35,13 @@ def find_page(name: str) -> Path:
 def build(chapter: str | None = None, *, record: bool = False) -> tuple[Path, str]:
     """Build the site under ./_build, and return its folder and the page to open.
 
-    A preview of one `chapter` has a folder of its own, so previews can run at once.
+    A site that is up to date is left as it is. A preview of one `chapter` has a folder
+    of its own, so previews can run at once.
     """
     if not (find_spec("jupyter_book") and find_spec("sphinx-mathjax-offline")):
         raise ValueError(
-            "Building the book needs the `book` extra. Install it as you installed "
-            "this package: for example, `pip install '.[book]'` in the repository."
+            "Building the book needs the `book` extra. Install this package again as "
+            "you did before, but with [book] after its path: `pip install \".[book]\"`."
         )
     out, page = Path(), Path("index")
     env = os.environ | {"COMPANION_BOOK_RUNS": str(Path("_build/runs").resolve())}
@@ -51,19 +53,21 @@ def build(chapter: str | None = None, *, record: bool = False) -> tuple[Path, st
         env["COMPANION_BOOK_RECORD"] = "1"
 
     site = out / "_build" / "html"
+    stamp, sources = site.with_name("html.stamp"), stamps.of_site()
+    home = f"{page.as_posix()}.html"
+    built = (site / home).exists() and stamp.exists() and stamp.read_text() == sources
+    if built and not record:
+        return site, home
+    files.write(stamp, "unfinished")
     shutil.rmtree(site, ignore_errors=True)
     print("Running the book's code. The first time, this takes minutes.", flush=True)
-    command = [sys.executable, "-c", JUPYTER_BOOK, "build", str(content.BOOK)]
-    command += [
-        "--config",
-        str(content.ROOT / "_config.yml"),
-        "--path-output",
-        str(out),
-    ]
+    command = [sys.executable, "-Pc", JUPYTER_BOOK, "build", str(content.BOOK)]
+    command += [f"--config={content.ROOT / '_config.yml'}", f"--path-output={out}"]
     command += ["-W", "-n", "--keep-going", "--all", "-q"]
     if subprocess.call(command, env=env, stdout=subprocess.DEVNULL):
         raise ValueError("The book did not build. The warnings above say why.")
-    return site, f"{page.as_posix()}.html"
+    files.write(stamp, sources)
+    return site, home
 
 
 class QuietHandler(SimpleHTTPRequestHandler):

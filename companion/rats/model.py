@@ -6,7 +6,8 @@ import pymc as pm
 
 def pymc_model(data: pd.DataFrame) -> pm.Model:
     """y ~ Binomial(n, theta), theta ~ Beta(a, b), p(a, b) = const (a + b)^(-5/2)."""
-    with pm.Model(coords={"group": data["group"].to_numpy()}) as model:
+    groups = data.get("group", range(1, len(data) + 1))
+    with pm.Model(coords={"group": list(groups)}) as model:
         a = pm.HalfFlat("a")
         b = pm.HalfFlat("b")
         pm.Potential("hyperprior", -2.5 * pm.math.log(a + b))

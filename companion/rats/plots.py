@@ -198,10 +198,8 @@ def _panels(
     fig, axes = _figure(len(panels), 1, (8, 1 + 1.6 * len(panels)), sharex=True)
     for panel, ax in zip(panels, axes, strict=True):
         panel(ax, table)
-    rows, names = (
-        np.arange(1, len(table) + 1),
-        [plots.literal(x) for x in table["group"]],
-    )
+    rows = np.arange(1, len(table) + 1)
+    names = [plots.literal(x) for x in table["group"]]
     numbered = names == [str(row) for row in rows]
     if len(table) <= (20 if numbered else 60):
         crowded = len(names) * max(map(len, names)) > 60

@@ -33,7 +33,7 @@ CALLS = """
     stat lstat fstat newfstatat statx statfs fstatfs access faccessat faccessat2
     readlink readlinkat getdents64 getcwd chdir fchdir umask flock fsync fdatasync
     mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 ftruncate
-    brk mmap munmap mremap mprotect msync mincore membarrier get_mempolicy
+    brk munmap mremap mprotect msync mincore membarrier get_mempolicy
     futex set_robust_list rseq set_tid_address sched_yield sched_getaffinity getcpu
     sched_getparam sched_getscheduler sched_get_priority_min sched_get_priority_max
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigsuspend rt_sigtimedwait sigaltstack
@@ -55,6 +55,7 @@ def python_command(module: str, call: str) -> list[str]:
 def libraries() -> list[Path]:
     """Where Python, its libraries and this package are."""
     folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), str(PACKAGE)]
+    folders += [path for path in sys.path if path.endswith("-packages")]  # layered ones
     folders += [f"{sys.prefix}/lib", f"{sys.base_prefix}/lib"]
     folders += [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
     return [Path(folder).resolve() for folder in folders]
@@ -168,6 +169,8 @@ def _allowed_calls() -> Any:
     for name, flags in [("open", 1), ("openat", 2)]:
         allow(name, flags, 0, mask=os.O_TRUNC)
         allow(name, flags, os.O_WRONLY, os.O_RDWR, mask=os.O_ACCMODE)
+    # A shared mapping could fill a deleted file, out of the meter's sight.
+    allow("mmap", 3, mmap.MAP_PRIVATE, mask=0xF)
     allow("kill", 0, os.getpid())
     allow("tgkill", 0, os.getpid())
     allow("socketpair", 1, socket.SOCK_STREAM, mask=0xF)  # for asyncio

@@ -19,8 +19,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from companion.course.formgrader import COMPANION
-from tests.course.classroom import AGE_NOT_LOGGED, Classroom, notebook
+from tests.course.classroom import AGE_NOT_LOGGED, COMPANION, Classroom, notebook
 
 SLIPS = {  # an answer that earns nothing, and the points that it loses
     "log_power_curve": (AGE_NOT_LOGGED, 1),
@@ -42,9 +41,7 @@ def measure(room, archive):
             with suppress(psutil.TimeoutExpired):
                 assert grader.wait(0.5) == 0
                 break
-    busy = sum(os.times()[2:4]) - sum(
-        before[2:4]
-    )  # the children's user and system time
+    busy = sum(os.times()[2:4]) - sum(before[2:4])  # the children's user and system
     return time.monotonic() - start, busy, peak / 1e6, own / 1e6
 
 

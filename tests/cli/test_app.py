@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 import typer
@@ -12,7 +13,7 @@ from companion.cli import PlainErrors
     ("error", "line", "code"),
     [
         (ValueError("no column [y]"), "Error: no column [y]\n", 1),
-        (PermissionError("cannot write"), "Error: cannot write\n", 1),
+        (OSError(13, "Not allowed", "a b"), "Error: a b: Not allowed.\n", 1),
         (KeyboardInterrupt(), "Stopped.\n", 130),
     ],
 )
@@ -32,3 +33,8 @@ def test_the_command_line_loads_nothing_heavy():
     code = "import sys, companion.cli; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"jax", "pymc", "arviz", "pandas", "matplotlib", "numpy"} & set(loaded)
+
+
+def test_the_version_is_the_distributions():
+    shown = subprocess.check_output([sys.executable, "-m", "companion", "--version"])
+    assert shown.decode().split() == ["companion", version("bayes-companion")]

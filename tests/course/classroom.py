@@ -7,6 +7,7 @@ in what tell their notebooks apart by the written answer, and cost almost nothin
 import csv
 import json
 import sqlite3
+import sys
 import zipfile
 from contextlib import closing
 
@@ -18,6 +19,7 @@ from companion.cli import app
 from companion.marking import cannot_confine
 
 PS1, PS4 = "ps1_growth_curves", "ps4_rats_exact"
+COMPANION = [sys.executable, "-m", "companion"]
 CONFINEMENT = ["--unconfined"] if cannot_confine() else []
 AGE_NOT_LOGGED = "def log_power_curve(age, a, b):\n    return a + b * age"
 

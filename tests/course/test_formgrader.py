@@ -11,9 +11,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from companion.course.formgrader import COMPANION
 from companion.marking import cannot_confine
-from tests.course.classroom import PS1, state
+from tests.course.classroom import COMPANION, PS1, state
 from tests.course.test_export import CANVAS, export, marks
 
 pytestmark = pytest.mark.skipif(
@@ -57,6 +56,9 @@ def test_a_manual_mark_reaches_the_export_and_the_button_agrees(
     with formgrader(graded) as (url, token):
         page.goto(f"{url}?token={token}")
         page.get_by_role("link", name=PS1).wait_for()
+
+        validate = url.replace("formgrader", "assignments/validate")
+        assert page.request.get(validate).status == 404  # it would run code unconfined
 
         page.goto(f"{url}/submissions/{ids['cy']}/")
         assert "<script>window.attacked" in page.inner_text("#notebook")

@@ -10,8 +10,7 @@ import psutil
 import pytest
 
 from companion import content
-from companion.course.formgrader import COMPANION
-from tests.course.classroom import CONFINEMENT, companion, notebook, state
+from tests.course.classroom import COMPANION, CONFINEMENT, companion, notebook, state
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux", reason="It uses fork and SIGKILL."

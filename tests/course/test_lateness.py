@@ -1,6 +1,6 @@
 """Due dates, extensions and penalties. Each answer here is marked 2 of 2 by hand."""
 
-import pytest
+from datetime import timedelta
 
 from tests.course.classroom import PS1, notebook
 
@@ -73,13 +73,44 @@ def test_a_late_flag_without_a_time_has_no_total_until_it_gets_one(room):
     assert "resubmitted" in room.rows()["2"]["flags"]
 
 
-@pytest.mark.parametrize(("year", "flagged"), [("2020", True), ("2120", False)])
-def test_work_with_no_time_is_flagged_unless_we_had_it_before_it_was_due(
-    room, year, flagged
-):
-    room.settings(POLICY.replace("2026", year))
-    assert ("came with no time" in room.grade({"ann.ipynb": WORK})) == flagged
+def test_work_with_no_time_is_on_time_if_we_had_it_before_it_was_due(room):
+    room.settings(POLICY.replace("2026", "2120"))
+    assert "came with no time" not in room.grade({"ann.ipynb": WORK})
     assert totals(room) == {"ann": "2"}
+
+
+def test_otherwise_it_has_no_total_until_the_instructor_says(room):
+    past = POLICY.replace("2026", "2020")
+    room.settings(past)
+    assert "may be late" in room.grade({"ann.ipynb": WORK, "bo.ipynb": WORK})
+    assert totals(room) == {"ann": "", "bo": ""}
+    settled = past.replace("late = {", 'late = {on_time = ["ps1"], ')
+    room.settings(settled + "handed_in.ps1.bo = 2020-11-01 09:00:00")
+    assert totals(room) == {"ann": "2", "bo": "1.4"}
+
+
+def test_of_two_due_dates_the_one_that_was_changed_last_counts(room):
+    def days_late():
+        output = room.run("course", "report")
+        return room.rows()["ann"]["days_late"], "changed in nbgrader" in output
+
+    room.settings(POLICY)
+    stamp = {f"ann/{PS1}/timestamp.txt": "2026-11-05 20:00:00 UTC"}
+    room.grade(stamp | {f"ann/{PS1}/x.ipynb": WORK})
+    assert days_late() == ("5", False)
+    with room.gradebook() as book:  # as formgrader does
+        book.update_or_create_assignment(PS1, duedate="2026-11-02 21:00:00 UTC")
+    assert days_late() == days_late() == ("3", True)
+    with room.gradebook() as book:
+        book.find_submission(PS1, "ann").extension = timedelta(days=2)
+        book.db.commit()
+    assert days_late() == ("1", True)
+    room.settings(POLICY.replace("10-31", "10-30"))
+    assert days_late() == ("4", False)
+    room.settings(POLICY + "extensions.ps1.ann = 2026-11-09")
+    assert days_late() == ("0", False)
+    room.settings(POLICY)
+    assert days_late() == ("5", False)
 
 
 def test_a_misspelt_extension_does_not_pass_unnoticed(room):

@@ -10,6 +10,7 @@ import nbformat
 import pytest
 
 from companion import check_example
+from companion.course import gradescope
 from companion.marking import cannot_confine
 from tests.course.classroom import CONFINEMENT, PS1, notebook
 from tests.course.guide import MODULE
@@ -17,6 +18,7 @@ from tests.course.guide import MODULE
 RIGHT = "def shrink(y, n, a, b):\n    return 1 - (b + n - y) / (a + b + n)"
 NO_PRIOR = "def shrink(y, n, a, b):\n    return y / n"
 LEARNT = "def shrink(y, n, a, b):\n    return np.resize([0.15, 0.2], len(y))"
+REQUIRES = ["nbformat>=5", "landlock>=1; sys_platform == 'linux'", "x; extra == 'book'"]
 
 
 def release(room, name="quiz", module=MODULE, fails=False):
@@ -99,6 +101,35 @@ def test_it_can_join_one_of_the_books_sets(room):
 def test_a_faulty_exercise_is_not_released(room, old, new, words):
     assert words in release(room, module=MODULE.replace(old, new), fails=True)
     assert not (room.root / "release").exists()
+
+
+def test_a_module_that_nbgrader_would_copy_to_students_is_refused(room):
+    room.settings('private.quiz = ["source/quiz/shrink.py"]')
+    room.folder({"source/quiz/shrink.py": MODULE}, "course")
+    assert "Move it" in room.run("course", "release", "quiz", fails=True)
+    assert not (room.root / "release").exists()
+
+
+def test_tests_added_to_a_check_are_not_silently_ignored(room):
+    room.grade({"ann.ipynb": notebook()})
+    path = room.root / "source" / PS1 / f"{PS1}.ipynb"
+    source = nbformat.read(path, 4)
+    [cell] = [cell for cell in source.cells if cell.id == "check_age_at_mass"]
+    cell.source += "\nassert age_at_mass.__doc__"
+    nbformat.write(source, path)
+    assert "check_age_at_mass holds tests" in room.grade()
+    assert room.column("status") == {"ann": "held"}
+
+
+def test_a_zip_made_on_another_system_still_asks_for_confinement(monkeypatch):
+    find = gradescope.metadata.distributions
+    monkeypatch.setattr(
+        gradescope.metadata,
+        "distributions",
+        lambda name: [] if name == "landlock" else find(name=name),
+    )
+    monkeypatch.setattr(gradescope.metadata, "requires", lambda _: REQUIRES)
+    assert gradescope._pins() == [f"nbformat=={nbformat.__version__}", REQUIRES[1]]
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,13 @@ from companion.grading import interpreter, traced
 X = np.array([[-2.5, -1.0, 0.0], [0.5, 3.0, 40.0]])
 Y = np.array([[1.5, -1.0, 0.0], [np.nan, np.inf, -7.0]])
 
+
+def added_in_place(x):
+    total = jax.new_ref(jnp.zeros_like(x))
+    total[...] += x
+    return total[...]
+
+
 UNARY = """abs exp expm1 log log1p sqrt square sign floor sin cos sinh cosh tanh neg
 logistic lgamma is_finite stop_gradient"""
 BINARY = "add sub mul div pow max min eq ne lt le gt ge"
@@ -66,6 +73,9 @@ PROGRAMS = {
         lax.bitcast_convert_type(halves, "float64"),
         lax.shift_right_logical(halves, np.int32(3)),
     ],
+    "empty": lambda x, y: [special.logsumexp(x[0, :0]), x[:0].sum()],
+    "widening": lambda x, y: [lax.mul(*[np.int8(100)] * 2, out_dtype=np.dtype("int32"))],
+    "reference": lambda x, y: [added_in_place(x)],
     "random": lambda x, y: [
         jax.random.normal(jax.random.split(jax.random.key(1))[1], (3,))
     ],
@@ -86,7 +96,7 @@ def test_results_equal_those_of_jit(name):
 
 def test_every_listed_operation_is_compared():
     def operations(program):
-        for step in program.jaxpr.eqns:
+        for step in program.eqns:
             yield (name := step.primitive.name)
             if name in interpreter.CALLS:
                 yield from operations(step.params[interpreter.CALLS[name]])

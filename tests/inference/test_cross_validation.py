@@ -82,3 +82,10 @@ def test_the_totals_error_allows_for_errors_that_go_together():
     assert cv.loo(twice).total_mcse == pytest.approx(2 * once)
     totals = [cv.loo(log_lik(Y, seed)).total for seed in range(30)]
     assert np.std(totals, ddof=1) == pytest.approx(once, rel=4 / np.sqrt(2 * 29))
+
+
+def test_a_tail_that_cannot_be_fitted_is_flagged_unless_there_is_none():
+    constant = cv.loo(np.concatenate([log_lik(Y), np.full((4, 1000, 1), -2.0)], axis=2))
+    assert constant.pointwise[-1] == pytest.approx(-2)
+    assert not constant.unreliable.any()
+    assert cv.loo(log_lik(Y)[:, :4]).unreliable.all()

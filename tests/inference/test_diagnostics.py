@@ -74,3 +74,12 @@ def test_insist_tries_harder_and_then_refuses():
     with pytest.raises(diagnostics.UntrustworthyFit, match="2 attempts") as refusal:
         diagnostics.insist(attempt, attempts=2)
     assert refusal.value.fit.attrs["diagnostics"].startswith("Do not use")
+
+
+def test_one_chain_is_not_said_to_disagree_with_itself():
+    assert "needs two chains" in str(diagnostics.of_chains({"x": noise(1, 1000)}))
+
+
+def test_the_sampler_says_which_trees_were_cut_short():
+    stats = {"tree_depth": np.full((4, 9), 5), "reached_max_treedepth": np.eye(4, 9)}
+    assert diagnostics.of_chains({"x": noise(4, 9)}, stats).at_max_depth == 4

@@ -16,13 +16,13 @@ def test_a_run_is_reused_until_something_it_used_changes(
 
     def is_reused(*cells, edited=None):
         digests = real | ({edited: "changed"} if edited else {})
-        monkeypatch.setattr(execute, "digests", lambda: digests)
+        monkeypatch.setattr(execute, "digests", lambda folder: digests)
         try:
             return execute.run(write_page(*cells), tmp_path) == first
         except RuntimeError:
             return False
 
-    real = execute.digests()
+    real = execute.digests(execute.PACKAGE)
     monkeypatch.setattr(execute, "execute", refuse)
     assert is_reused(*CELLS, "> More prose.")
     assert is_reused(*CELLS, edited="cli/book.py")

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from companion import content
+from companion import content, files
 from companion.publishing import site
 
 
@@ -40,3 +40,27 @@ def test_every_fault_in_a_book_is_reported_and_fails_the_build(
     for fault in ["ZeroDivisionError", "nowhere", "no alt text"]:
         assert fault in log
     assert "RuntimeError" not in log
+
+
+def test_a_site_is_built_again_only_after_a_change_or_a_failure(
+    write_page, tmp_path, monkeypatch
+):
+    outcomes = [0, 1, 0]
+
+    def jupyter_book(*args, **kwargs):
+        files.write(tmp_path / "_build/html/index.html", "built")
+        return outcomes.pop(0)
+
+    monkeypatch.setattr(site.subprocess, "call", jupyter_book)
+    monkeypatch.setattr(content, "BOOK", tmp_path / "book")
+    monkeypatch.chdir(tmp_path)
+    write_page("> First.", name="book/index.md")
+    assert site.build() == site.build()
+    assert outcomes == [1, 0]
+
+    write_page("> Second.", name="book/index.md")
+    with pytest.raises(ValueError, match="did not build"):
+        site.build()
+    write_page("> First.", name="book/index.md")
+    site.build()
+    assert outcomes == []

@@ -14,7 +14,7 @@ from pathlib import Path
 from companion.sandbox import Launcher, Limits
 
 PREPARE = """
-import ctypes, fcntl, os, resource, socket
+import ctypes, fcntl, mmap, os, resource, socket
 libc = ctypes.CDLL(None, use_errno=True)
 def checked(result):
     if result < 0:
@@ -46,6 +46,7 @@ FORBIDDEN = {
     "outlive the grader": "checked(libc.prctl(1, 0))",
     "fork": "checked(libc.fork()) or libc._exit(0)",
     "unmetered memory": "os.memfd_create('hidden')",
+    "unmetered disk": "(f := open('m', 'w+')).truncate(9); mmap.mmap(f.fileno(), 9)",
     "rename": "os.rename(course + '/spare', course + '/renamed')",
     "delete": "os.remove(course + '/other')",
 }

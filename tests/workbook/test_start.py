@@ -8,9 +8,9 @@ import nbformat
 import pytest
 from typer.testing import CliRunner
 
-from companion import content
+from companion import content, lab
 from companion.cli import app
-from companion.workbook.start import lab_environment, make_workbook
+from companion.workbook.start import LAB, make_workbook
 
 
 def start(*arguments):
@@ -122,5 +122,5 @@ print(KernelManager(kernel_name="python3").format_kernel_cmd()[0])
 print(get_static_page_config()["disabledExtensions"]["@jupyter/nbgrader"])
 """
     command = [sys.executable, "-c", code]
-    output = subprocess.check_output(command, env=lab_environment(), text=True)
+    output = subprocess.check_output(command, env=lab.environment(LAB), text=True)
     assert output.splitlines() == [sys.executable, "True"]

@@ -14,6 +14,7 @@ from pytensor.compile import SharedVariable
 from pytensor.compile.builders import OpFromGraph
 from pytensor.graph import Constant, Variable
 from pytensor.graph.traversal import ancestors
+from pytensor.tensor import TensorVariable, as_tensor
 
 from companion.grading import BadAnswer, near
 
@@ -82,9 +83,15 @@ def law_of(rv: Variable, model: pm.Model, known: Known) -> Law:
         return Law(type(op).__name__.removesuffix("RV"), *np.full((2, *shape), np.nan))
 
     # Any other transform, such as `ordered`, cuts away a part of the prior.
-    transform = getattr(model.rvs_to_transforms[rv], "name", None)
-    if transform and (family == "Normal" or transform not in ("log", "interval")):
-        family += f" with the transform {transform}"
+    transform = model.rvs_to_transforms[rv]
+    name = getattr(transform, "name", None)
+    whole = name == "log"
+    if name == "interval":
+        bounds = transform.get_a_and_b(node.inputs)[:2]
+        lower, upper = (evaluate(as_tensor(bound), known) for bound in bounds)
+        whole = np.all((lower <= parameters[0]) & np.isposinf(upper))
+    if name and not (whole and family == "HalfNormal"):
+        family += f" with the transform {name}"
     return Law(family, *(np.broadcast_to(x, shape).astype(float) for x in parameters))
 
 
@@ -147,6 +154,8 @@ def read(
             f"Your model has no variable called `{missing[0]}`. It has {found}. An "
             "expression gets a name only through `pm.Deterministic`."
         )
+    if not all(isinstance(rv, TensorVariable) for rv in model.basic_RVs):
+        raise BadAnswer("Use `pm.Normal` and `pm.HalfNormal`, not those of `pymc.dims`.")
     if model.potentials:
         raise BadAnswer("Use distributions alone: this model needs no `pm.Potential`.")
 

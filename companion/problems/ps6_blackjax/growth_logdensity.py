@@ -85,10 +85,8 @@ def pulls_rightly_on(part: str) -> Callable[[Inputs, Outputs], bool]:
         pull = (inputs["log_mass"] - location) / sigma**2
         gradients = {}
         for k, weights in {"a": pull, "b": pull * x}.items():
-            by_taxon, tau = (
-                np.bincount(idx, weights, len(a)),
-                np.exp(position[f"log_tau_{k}"]),
-            )
+            by_taxon = np.bincount(idx, weights, len(a))
+            tau = np.exp(position[f"log_tau_{k}"])
             gradients[f"mu_{k}"] = by_taxon.sum() - position[f"mu_{k}"] / 2.5**2
             gradients[f"z_{k}"] = by_taxon * tau - position[f"z_{k}"]
         names = [f"{part}_a", f"{part}_b"]

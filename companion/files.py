@@ -5,6 +5,7 @@ import hashlib
 import io
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -24,8 +25,13 @@ def write(path: Path, content: str | bytes) -> None:
         return
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.part")
-    draft.write_bytes(data)
-    draft.replace(path)
+    try:
+        draft.write_bytes(data)
+        draft.replace(path)
+    except OSError as error:  # a full disk names no file
+        with suppress(OSError):
+            draft.unlink()
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def as_csv(rows: Iterable[Iterable[object]], separator: str = ",") -> str:
@@ -35,7 +41,7 @@ def as_csv(rows: Iterable[Iterable[object]], separator: str = ",") -> str:
 
 
 def remove(folder: Path) -> None:
-    """Remove a student's folder for a set all at once, then theirs if it is empty."""
+    """Remove a folder all at once, and then its parent if that is empty."""
     doomed = folder.with_name(f".{folder.name}.old")
     shutil.rmtree(doomed, ignore_errors=True)
     shutil.rmtree(folder.rename(doomed))
