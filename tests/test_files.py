@@ -49,6 +49,8 @@ def test_a_file_that_cannot_be_read_stops_nobody_else(tmp_path, monkeypatch):
     for name in ("ann", "bo"):
         files.write(tmp_path / f"in/{name}.ipynb", notebook())
     monkeypatch.setattr(Path, "read_bytes", read)
-    output = companion("grade", tmp_path / "in", "--course", tmp_path / "c", *CONFINEMENT)
+    output = companion(
+        "grade", tmp_path / "in", "--course", tmp_path / "c", *CONFINEMENT
+    )
     assert "1 graded, 1 held" in output
     assert "Permission denied" in output

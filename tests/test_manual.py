@@ -63,7 +63,9 @@ def test_its_table_of_commands_runs(tmp_path, monkeypatch):
 def test_the_students_guide_from_top_to_bottom(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = (content.BOOK / "guides/student.md").read_text(encoding="utf-8")
-    _, one, every, _ = run_each(re.findall(r"uv run --no-dev (companion [^`\n]*)", text))
+    _, one, every, _ = run_each(
+        re.findall(r"uv run --no-dev (companion [^`\n]*)", text)
+    )
     assert "0 of 10" in one
     assert "0 of 70" in every
     assert (tmp_path / "workbook/solutions/ps5_jacobians.ipynb").exists()

@@ -58,7 +58,8 @@ app = typer.Typer(
 @app.callback()
 def options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+        bool,
+        typer.Option("--version", callback=_show_version, help="Show the version."),
     ] = False,
 ) -> None:
     pass

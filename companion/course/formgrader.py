@@ -100,4 +100,6 @@ def _row(result: Result, gradebook: Gradebook) -> list[str]:
     row = [result.problem_set, stamp(result.late.due), stamp(result.late.time)]
     row += [student.id, student.last_name, student.first_name, student.email]
     row += [*map(number, [*scores, result.total_max]), result.status]
-    return [names.as_cell(cell or "") for cell in [*row, "yes" if result.final else "no"]]
+    return [
+        names.as_cell(cell or "") for cell in [*row, "yes" if result.final else "no"]
+    ]

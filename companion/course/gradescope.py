@@ -13,8 +13,7 @@ from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from companion import files
-from companion import content
+from companion import content, files
 from companion.course import record, run
 from companion.course.layout import SEED, SETTINGS, TEMPLATES, Course, open_course
 from companion.course.sets import Sets

@@ -159,7 +159,9 @@ class Register:
 
         def own(table: dict[str, dict[str, datetime]]) -> datetime | None:
             times = table.get(assignment.name, {})
-            return max(map(times.__getitem__, self.keys(student) & {*times}), default=None)
+            return max(
+                map(times.__getitem__, self.keys(student) & {*times}), default=None
+            )
 
         due = assignment.due_for(student, own(settings.extensions))
         self.lateness[student, assignment.name] = lateness(

@@ -14,8 +14,7 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import SaveCells
 from nbgrader.utils import capture_log
 
-from companion import files
-from companion import content
+from companion import content, files
 from companion.course import cells, private, sets
 from companion.course.layout import Course
 from companion.grading import Exercise, prove

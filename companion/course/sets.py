@@ -4,8 +4,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from companion import files
-from companion import content
+from companion import content, files
 from companion.course import cells, private
 from companion.course.layout import Course
 from companion.marking import ProblemSet

@@ -60,7 +60,9 @@ class EvenProvider(providers.HypothesisProvider):
 # Hypothesis has no public way to do this, here or in `repeatable`. If the private one
 # goes, stop: carrying on would change marks.
 if not hasattr(providers.HypothesisProvider, "_maybe_draw_constant"):
-    raise ImportError("The checks need an earlier Hypothesis: see this package's uv.lock.")
+    raise ImportError(
+        "The checks need an earlier Hypothesis: see this package's uv.lock."
+    )
 providers.AVAILABLE_PROVIDERS["companion"] = EvenProvider
 
 

@@ -61,7 +61,11 @@ def checks():
     for name in ["log_location", "pooled_logistic", "rats_logdensity", "sample_nuts"]:
         setup = solved.cells(SET_OF[name])["setup"].source
         code = f"{setup}\n{solved.source(name)}\nfrom companion import check\n"
-        yield f"Set-up cell and check of `{name}`", code + f"check({name!r}, {name})", ""
+        yield (
+            f"Set-up cell and check of `{name}`",
+            code + f"check({name!r}, {name})",
+            "",
+        )
     yield "`hint`", "from companion import hint\nhint('positive')", ""
     for number in (1, 2, 6):
         path = content.solutions()[number - 1]
@@ -83,7 +87,9 @@ def fits(home, rng):
     for groups in (30, 20_000):
         yield fit(f"Rats, {groups:,} groups", "rats", counts(rng, groups))
     for engine in ("pymc", "blackjax"):
-        yield fit(f"Rats, 300 groups, {engine}", "rats", counts(rng, 300), engine=engine)
+        yield fit(
+            f"Rats, 300 groups, {engine}", "rats", counts(rng, 300), engine=engine
+        )
     yield "`audit`, 300 groups", AUDIT.format(path=str(home / "rats-300.csv")), ""
     for curve, rows, taxa in [
         ("loglinear", 30, 3),
@@ -91,7 +97,10 @@ def fits(home, rng):
         ("logistic", 30, 3),
         ("logistic", 300, 20),
     ]:
-        title, table = f"{curve}, {rows:,} rows of {taxa} taxa", fossils(rng, rows, taxa)
+        title, table = (
+            f"{curve}, {rows:,} rows of {taxa} taxa",
+            fossils(rng, rows, taxa),
+        )
         options = {"curve": curve, "pooling": "pooled"}
         yield fit(f"Pooled {title}", "growth", table, **options)
         yield fit("The same, then `loo`", "growth", table, "growth.loo(fit)", **options)
@@ -101,7 +110,11 @@ def grading(home):
     for size in (3, 300):
         folder = home / f"class-{size}"
         submissions.write_class(folder, "ps4_rats_exact", size)
-        yield f"`grade`, {size} of set 4", "", f"grade|{folder}|--course={folder}-course"
+        yield (
+            f"`grade`, {size} of set 4",
+            "",
+            f"grade|{folder}|--course={folder}-course",
+        )
     course = f"--course={folder}-course"
     rows = "".join(f"S,{i},student{i:04d},\n" for i in range(size))
     sheet = home / "sheet.csv"
@@ -141,7 +154,9 @@ def main():
     parser.add_argument("words", nargs="*")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
-    print("| Seconds: first / again | Python | Notebook | Terminal |\n|---|---|---|---|")
+    print(
+        "| Seconds: first / again | Python | Notebook | Terminal |\n|---|---|---|---|"
+    )
     with TemporaryDirectory() as home:
         rng = np.random.default_rng(options.seed)
         features = [*checks(), *fits(Path(home), rng), *grading(Path(home))]

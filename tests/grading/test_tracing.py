@@ -74,7 +74,9 @@ PROGRAMS = {
         lax.shift_right_logical(halves, np.int32(3)),
     ],
     "empty": lambda x, y: [special.logsumexp(x[0, :0]), x[:0].sum()],
-    "widening": lambda x, y: [lax.mul(*[np.int8(100)] * 2, out_dtype=np.dtype("int32"))],
+    "widening": lambda x, y: [
+        lax.mul(*[np.int8(100)] * 2, out_dtype=np.dtype("int32"))
+    ],
     "reference": lambda x, y: [added_in_place(x)],
     "random": lambda x, y: [
         jax.random.normal(jax.random.split(jax.random.key(1))[1], (3,))

@@ -71,21 +71,33 @@ def faults_of(page):
         "cut off": page.evaluate(CUT_OFF),
         "no image": page.evaluate("[...document.images].some(e => !e.naturalWidth)"),
     }
+    return {kind: cases for kind, cases in found.items() if cases} | barriers(page)
+
+
+def barriers(page, **options):
+    """What axe finds that would keep a reader out, by rule."""
     # Left to fetch style sheets itself, axe asks for one at the wrong address.
-    options = {"preload": False, "resultTypes": ["violations"]}
-    for fault in Axe().run(page, options=options).response["violations"]:
-        if fault["impact"] in ("serious", "critical"):
-            found[fault["id"]] = [node["html"][:120] for node in fault["nodes"][:3]]
-    return {kind: cases for kind, cases in found.items() if cases}
+    options |= {"preload": False, "resultTypes": ["violations"]}
+    return {
+        fault["id"]: [node["html"][:120] for node in fault["nodes"][:3]]
+        for fault in Axe().run(page, options=options).response["violations"]
+        if fault["impact"] in ("serious", "critical")
+    }
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize("width", [1280, 390])
+@pytest.mark.parametrize(
+    ("width", "scheme", "other"), [(1280, "light", "dark"), (390, "dark", "light")]
+)
 @pytest.mark.parametrize("name", PAGES)
-def test_a_page_is_whole_and_accessible(visit, name, width, scheme):
+def test_a_page_is_whole_and_accessible(visit, name, width, scheme, other):
     page = visit(name, width, scheme)
     expect(page.locator("html")).to_have_attribute("data-theme", scheme)
     assert faults_of(page) == {}
+
+    page.emulate_media(color_scheme=other)  # which changes the colours alone
+    expect(page.locator("html")).to_have_attribute("data-theme", other)
+    page.wait_for_function("!document.getAnimations().length")
+    assert barriers(page, runOnly=["color-contrast", "link-in-text-block"]) == {}
 
 
 def test_planted_faults_are_found(visit):

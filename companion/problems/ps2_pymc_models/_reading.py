@@ -155,7 +155,9 @@ def read(
             "expression gets a name only through `pm.Deterministic`."
         )
     if not all(isinstance(rv, TensorVariable) for rv in model.basic_RVs):
-        raise BadAnswer("Use `pm.Normal` and `pm.HalfNormal`, not those of `pymc.dims`.")
+        raise BadAnswer(
+            "Use `pm.Normal` and `pm.HalfNormal`, not those of `pymc.dims`."
+        )
     if model.potentials:
         raise BadAnswer("Use distributions alone: this model needs no `pm.Potential`.")
 
