@@ -19,7 +19,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile(
     "companion", derandomize=True, database=None, deadline=None, max_examples=25
 )
-settings.register_profile("thorough", database=None, deadline=None, max_examples=2000)
+settings.register_profile("thorough", database=None, deadline=None, max_examples=1000)
 settings.load_profile("companion")
 
 

@@ -19,6 +19,7 @@ MAX_FILES = 100_000
 MAX_ENTRY = 10**9  # bytes in one file of an archive, once unpacked
 MAX_TOTAL = 20 * 10**9
 MAX_RATIO = 100  # of unpacked to packed size, once an archive holds over MAX_ENTRY / 4
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 LITTER = re.compile(
     r"\..*|__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|~\$.*|.*~", re.I
 )
@@ -128,7 +129,7 @@ def _in_zip(archive: zipfile.ZipFile, info: zipfile.ZipInfo) -> Entry:
         try:
             with archive.open(info) as file:
                 return file.read(info.file_size + 1)
-        except (zipfile.BadZipFile, zlib.error, EOFError):
+        except DAMAGE:
             raise ValueError("It is damaged in the archive.") from None
 
     parts = [p for p in re.split(r"[/\\]", info.filename) if p not in ("", ".")]

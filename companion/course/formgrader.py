@@ -92,11 +92,9 @@ def _refresh(root: str) -> list[Result]:
 
 def _row(result: Result, gradebook: Gradebook) -> list[str]:
     student = gradebook.find_student(names.folder(result.student))
-    scores = {
-        "graded": [result.before_penalty, result.late_penalty, result.total],
-        "held": [None] * 3,
-        "missing": [0] * 3,
-    }[result.status]
+    scores = [result.before_penalty, result.late_penalty, result.total]
+    if result.status != "graded":
+        scores = [0.0 if result.status == "missing" else None] * 3
     row = [result.problem_set, stamp(result.late.due), stamp(result.late.time)]
     row += [student.id, student.last_name, student.first_name, student.email]
     row += [*map(number, [*scores, result.total_max]), result.status]

@@ -154,7 +154,9 @@ def of_chains(
         depth = np.asarray(stats[name])
         # A tree may also end by turning at its last doubling, which the sampler knows.
         flags = {"reached_max_treedepth", "maxdepth_reached"} & set(stats)
-        cut_short = int(np.sum(stats[flags.pop()] if flags else depth >= max_depth))
+        cut_short = int(
+            np.count_nonzero(stats[min(flags)] if flags else depth >= max_depth)
+        )
         report = replace(report, tree_depth=int(depth.max()), at_max_depth=cut_short)
     return report
 

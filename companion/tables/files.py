@@ -106,7 +106,7 @@ def _read_workbook(path: Path, wanted: set[str], sheet: str | None) -> Rows:
                     page.reset_dimensions()  # some programs store the wrong size
                     rows = islice(page.values, MAX_ROWS + TOP + 1)
                     sheets[page.title] = [_tidy(row) for row in rows]
-    except (zipfile.BadZipFile, KeyError, SyntaxError, ValueError) as cause:
+    except Exception as cause:  # damage can surface as an error of any kind
         raise TableError(f"Cannot read {path.name} as xlsx: {cause}.") from None
 
     if sheet is not None:

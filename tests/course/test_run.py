@@ -114,8 +114,9 @@ def test_a_resubmission_counts_better_or_worse_and_keeps_manual_marks(graded):
     assert f"bo, {PS1}: 9 to 10" in output
     ann, bo = (graded.rows()[student] for student in ("ann", "bo"))
     assert (ann["auto_score"], ann["written"], ann["final"]) == ("9", "1.5", "no")
-    assert (
-        ann["flags"] == "The answer to written has changed since it was marked by hand."
+    assert ann["flags"] == (
+        "The answer to written has changed since it was marked by hand: give its mark "
+        "again."
     )
     assert (bo["auto_score"], bo["written"], bo["total"]) == ("10", "1.5", "11")
     assert bo["flags"].startswith("The answer to log_power_curve has changed")

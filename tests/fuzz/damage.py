@@ -1,6 +1,6 @@
 """Ways to damage a file, and what a reader must do about them.
 
-The tests here try a few dozen inputs each. To try thousands:
+The tests here try a few dozen inputs each. To try a thousand each:
 
     uv run pytest tests/fuzz --hypothesis-profile=thorough
 """

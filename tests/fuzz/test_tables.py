@@ -56,12 +56,12 @@ def test_damaged_text(reader, text, data):
     read(reader, data.draw(spliced(text.encode())), ".csv")
 
 
-rats.load_hospitals().to_excel(WORKBOOK := io.BytesIO(), index=False)
-with zipfile.ZipFile(WORKBOOK) as book:
-    PARTS = {name: book.read(name) for name in book.namelist()}
+rats.load_hospitals().to_excel(buffer := io.BytesIO(), index=False)
+with zipfile.ZipFile(buffer) as book:  # less the part that holds the time of day
+    PARTS = {name: book.read(name) for name in book.namelist() if "core" not in name}
 
 
-@given(spliced(WORKBOOK.getvalue()))
+@given(spliced(zipped(PARTS)))
 def test_a_damaged_workbook(data):
     read(counts, data, ".xlsx")
 
