@@ -12,7 +12,6 @@ if TYPE_CHECKING:
 CourseDir = Annotated[
     Path, typer.Option("--course", metavar="DIR", help="The course's folder.")
 ]
-MAX_NAMES = 8
 
 
 def grade(
@@ -82,7 +81,7 @@ def grade(
 
 def show(summary: "Summary", course: Path) -> None:
     """What became of everyone, ending with whatever needs a person."""
-    from companion.course.names import printable
+    from companion.course.names import listed, printable
 
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     held, flagged = defaultdict(list), defaultdict(list)
@@ -93,6 +92,11 @@ def show(summary: "Summary", course: Path) -> None:
             held[name, result.reason].append(result.student)
         for flag in result.flags:
             flagged[name, flag].append(result.student)
+
+    def grouped(students: dict[tuple[str, str], list[str]]) -> list[str]:
+        return [
+            f"{listed(who)} ({name}): {why}" for (name, why), who in students.items()
+        ]
 
     lines = []
     for name, n in counts.items():
@@ -106,18 +110,10 @@ def show(summary: "Summary", course: Path) -> None:
     for title, items in {
         "Automatic marks that changed:": summary.changes,
         "Warnings:": summary.warnings,
-        "Marked, but worth a look:": _grouped(flagged),
-        "Held, with no mark:": _grouped(held),
+        "Marked, but worth a look:": grouped(flagged),
+        "Held, with no mark:": grouped(held),
     }.items():
         lines += (
             ["", title, *(f"  {printable(item)}" for item in items)] if items else []
         )
     typer.echo("\n".join(lines))
-
-
-def _grouped(students: dict[tuple[str, str], list[str]]) -> list[str]:
-    lines = []
-    for (name, why), who in students.items():
-        more = f" and {len(who) - MAX_NAMES} more" if len(who) > MAX_NAMES else ""
-        lines.append(f"{', '.join(who[:MAX_NAMES])}{more} ({name}): {why}")
-    return lines

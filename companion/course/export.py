@@ -46,7 +46,7 @@ def export(
 
     most = given[0].total_max or 0
     out_of = _amount(sheet.out_of)
-    frame, left_out = sheet.frame.copy(), []
+    frame, left_out = sheet.frame.copy(), defaultdict(list)
     for header in frame.columns.difference(sheet.verbatim):
         frame[header] = frame[header].map(names.as_cell)
     for result in given:
@@ -62,7 +62,7 @@ def export(
                 mark.replace(".", ",") if comma else mark
             )
         if why:
-            left_out.append(f"No mark for {result.student}: {why}")
+            left_out[why].append(result.student)
 
     with path.open("rb") as file:
         start = "\ufeff" if file.read(3) == codecs.BOM_UTF8 else ""
@@ -71,11 +71,11 @@ def export(
     scaled = (
         f", scaled from {number(most)} to {number(out_of)}" if out_of != most else ""
     )
-    count = len(given) - len(left_out)
+    count = len(given) - sum(map(len, left_out.values()))
     return [
         f"{out} has {count} of {len(given)} marks in {sheet.system}'s column "
         f"{sheet.column!r}{scaled}.",
-        *left_out,
+        *(f"No mark for {names.listed(who)}: {why}" for why, who in left_out.items()),
         *register.warnings,
     ]
 

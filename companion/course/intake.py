@@ -225,8 +225,7 @@ def _hand_in(attempt: list[File], name: str, source: str, now: str) -> HandIn:
 
 
 def _listed(given: list[File]) -> str:
-    more = f" and {len(given) - 4} more" if len(given) > 4 else ""
-    return ", ".join(file.path for file in given[:4]) + more
+    return names.listed([file.path for file in given], most=4)
 
 
 def _is_new(hand_in: HandIn, history: list[HandIn]) -> bool:

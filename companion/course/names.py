@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Sequence
 
 # What a file system, a glob, or one of formgrader's unescaped pages would act upon.
 UNSAFE = re.compile(
@@ -37,6 +38,12 @@ def key(student: str) -> str:
 def letters(name: str) -> str:
     """A name without accents, spaces or punctuation, as Canvas writes it."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name))).casefold()
+
+
+def listed(items: Sequence[str], most: int = 8) -> str:
+    """The first few, and how many more there are."""
+    more = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
 
 
 def as_cell(text: str) -> str:

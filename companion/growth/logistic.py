@@ -19,6 +19,8 @@ import numpy as np
 from companion.growth.data import Fossils
 from companion.growth.spec import Array, Draws, Spec
 
+CACHE_SIZE = 8_000  # fossils times points: on larger arrays, NumPy waits for memory
+
 
 class Normals(NamedTuple):
     """The means and variances of (log_a, log_b, c, log_d), along the first axis."""
@@ -92,17 +94,27 @@ def slide(
     likelihood, the gap from the mean to the best log_b, and that gap's precision: each
     of shape (taxon, point).
     """
-    x, y, idx, member, n, *_ = problem
-    floor, middle, rate = xp.exp(shape[0]), shape[1], xp.exp(-shape[2])
-    rise = 1 / (1 + xp.exp((middle[idx] - x) * rate[idx]))
-    residual = y - xp.log(floor[idx] + rise)
-    best = member @ residual / xp.maximum(n, 1)
-    rss = member @ (residual - best[idx]) ** 2
+    n = problem.n
+    if xp is np and (parts := len(problem.x) * shape.shape[-1] // CACHE_SIZE) > 1:
+        pieces = np.array_split(shape, min(parts, shape.shape[-1]), axis=-1)
+        best, rss = np.dstack([_least_squares(part, problem, np) for part in pieces])
+    else:
+        best, rss = _least_squares(shape, problem, xp)
 
     gap, spread = best + var / 2 - height[0], var + n * height[1]
     log_det = (n - 1) * xp.log(var) + xp.log(spread)
     precision = n / spread
     return -(log_det + rss / var + precision * gap**2) / 2, gap, precision
+
+
+def _least_squares(shape: Array, problem: Problem, xp: Any) -> tuple[Array, Array]:
+    """Each taxon's best log_b, and the sum of squared residuals that it leaves."""
+    x, y, idx, member, n, *_ = problem
+    floor, middle, rate = xp.exp(shape[0]), shape[1], xp.exp(-shape[2])
+    rise = 1 / (1 + xp.exp((middle[idx] - x) * rate[idx]))
+    residual = y - xp.log(floor[idx] + rise)
+    best = member @ residual / xp.maximum(n, 1)
+    return best, member @ (residual - best[idx]) ** 2
 
 
 def unpooled_log_likelihood(

@@ -10,6 +10,7 @@ from companion.growth.data import check
 from companion.growth.fitting import PriorChoice, settings, specify
 from companion.growth.priors import Curve, Pooling
 from companion.growth.spec import Draws, Spec
+from companion.inference.summary import quantiles
 
 MAX_VALUES = 50_000_000  # draws times taxa times ages, where all are kept
 
@@ -109,8 +110,8 @@ def predict(
     def summarise(some_ages: np.ndarray) -> xr.Dataset:
         draws = mass_draws(fit, some_ages, seed=seed)
         curve, mass = (np.concatenate(draws[k].to_numpy()) for k in ("curve", "mass"))
-        curve_low, curve_high = np.quantile(curve, tails, axis=0)
-        low, high, median = np.quantile(mass, [*tails, 0.5], axis=0)
+        curve_low, curve_high = quantiles(curve, tails)
+        low, high, median = quantiles(mass, [*tails, 0.5])
         columns = {
             "mean": curve.mean(axis=0),
             "mean_error": curve.std(axis=0) / np.sqrt(len(curve)),

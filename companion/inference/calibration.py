@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # which loads scipy.stats only when that is used
 from numpy.typing import ArrayLike
-from scipy import stats
 
 from companion.inference.progress import progress
 
@@ -135,7 +135,7 @@ def band(num_runs: int, num_draws: int, level: float) -> tuple[np.ndarray, np.nd
 def _tails(num_runs: int, num_draws: int) -> np.ndarray:
     """The smaller tail of 'this many ranks are at most r': shape (r, how many)."""
     count = np.arange(num_runs + 1)
-    below = stats.binom(
+    below = scipy.stats.binom(
         num_runs, np.arange(1, num_draws + 1)[:, None] / (num_draws + 1)
     )
     return np.minimum(below.cdf(count), below.sf(count - 1))
@@ -148,12 +148,12 @@ def _chance_of_leaving(allowed: np.ndarray) -> float:
     """
     num_draws, num_runs = allowed.shape[0], allowed.shape[1] - 1
     count, rate = np.arange(num_runs + 1), num_runs / (num_draws + 1)
-    step = np.trim_zeros(stats.poisson.pmf(count, rate), "b")
+    step = np.trim_zeros(scipy.stats.poisson.pmf(count, rate), "b")
     rates_left = rate * np.arange(num_draws, 0, -1)[:, None]
-    finish = stats.poisson.pmf(num_runs - count, rates_left)
+    finish = scipy.stats.poisson.pmf(num_runs - count, rates_left)
     state, left = np.eye(1, num_runs + 1)[0], 0.0
     for inside, to_total in zip(allowed, finish, strict=True):
         state = np.convolve(state, step)[: num_runs + 1]
         left += state[~inside] @ to_total[~inside]
         state[~inside] = 0
-    return float(min(left / stats.poisson.pmf(num_runs, num_runs), 1))
+    return float(min(left / scipy.stats.poisson.pmf(num_runs, num_runs), 1))

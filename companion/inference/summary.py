@@ -1,6 +1,7 @@
 """A posterior as a table, one row a scalar."""
 
-from itertools import product
+from collections.abc import Iterable, Iterator
+from itertools import batched, product
 
 import numpy as np
 import pandas as pd
@@ -26,9 +27,39 @@ def scalars(posterior: xr.Dataset | xr.DataTree) -> dict[str, np.ndarray]:
 
 def summarise(posterior: xr.Dataset | xr.DataTree) -> pd.DataFrame:
     """Each scalar's mean, sd, median and central 95% interval."""
-    rows = {
-        name: [x.mean(), x.std(ddof=1), *np.quantile(x, [*QUANTILES.values()])]
-        for name, x in scalars(posterior).items()
-    }
-    table = pd.DataFrame.from_dict(rows, "index", columns=["mean", "sd", *QUANTILES])
-    return table.rename_axis("quantity")
+    found, blocks = scalars(posterior), []
+    for x in _in_order(found.values()):
+        points = quantiles(x.T, QUANTILES.values())
+        blocks.append(np.transpose([x.mean(axis=1), x.std(axis=1, ddof=1), *points]))
+    index = pd.Index(list(found), name="quantity")
+    return pd.DataFrame(np.vstack(blocks), index, ["mean", "sd", *QUANTILES])
+
+
+def hdi(posterior: xr.Dataset | xr.DataTree, prob: float) -> np.ndarray:
+    """The shortest interval that holds this share of each scalar's draws: (scalar, 2).
+
+    ArviZ gives the same, but takes longer to import than most fits take to run.
+    """
+    if not 0 < prob < 1:
+        raise ValueError(f"prob must lie between 0 and 1, such as 0.95, not {prob!r}.")
+    blocks = []
+    for x in _in_order(scalars(posterior).values()):
+        inside = int(prob * x.shape[1])
+        first = (x[:, inside:] - x[:, : x.shape[1] - inside]).argmin(axis=1)
+        blocks.append(np.take_along_axis(x, np.c_[first, first + inside], axis=1))
+    return np.vstack(blocks)
+
+
+def quantiles(draws: np.ndarray, probs: Iterable[float]) -> np.ndarray:
+    """As `np.quantile` along the first axis, which is slower than sorting."""
+    ordered = np.sort(np.ascontiguousarray(np.moveaxis(draws, 0, -1)))
+    places = np.array([*probs]) * (len(draws) - 1)
+    below, above = (ordered[..., f(places).astype(int)] for f in (np.floor, np.ceil))
+    between = np.where(above == below, below, below + places % 1 * (above - below))
+    return np.moveaxis(between, -1, 0)
+
+
+def _in_order(draws: Iterable[np.ndarray]) -> Iterator[np.ndarray]:
+    """Sorted draws, one row a scalar, a few rows at a time so as to spare memory."""
+    for batch in batched(draws, 64):
+        yield np.sort(np.reshape(batch, (len(batch), -1)))

@@ -16,6 +16,7 @@ from scipy.special import expit
 from companion import style
 from companion.inference import diagnostics, plots
 from companion.inference.quadrature import Grid, grid_weights
+from companion.inference.summary import hdi
 from companion.rats import exact
 from companion.rats.data import check, pooled_rate
 from companion.rats.results import population, table_of
@@ -49,12 +50,8 @@ def four_panels(fit: xr.DataTree) -> Figure:
 
 def forest(fit: xr.DataTree, prob: float = 0.95) -> Figure:
     """The posterior mean and highest-density interval of each theta."""
-    from arviz_stats.base import array_stats
-
     table = _with_means(fit)
-    low, high = array_stats.hdi(
-        fit["posterior"]["theta"].to_numpy(), prob, axis=(0, 1)
-    ).T
+    low, high = hdi(fit["posterior"].to_dataset()[["theta"]], prob).T
     rows, few = np.arange(1, len(table) + 1), len(table) <= MAX_LABELS
     fig, (ax,) = _figure(
         1, 1, (6, np.clip(1.2 + 0.3 * len(table), 2, 10 if few else 7))
@@ -121,16 +118,7 @@ def over_exact(fits: xr.DataTree | Mapping[str, xr.DataTree]) -> Figure:
         a, b = (fit["posterior"][name].to_numpy().ravel() for name in "ab")
         with np.errstate(all="ignore"):
             u, v = np.log([a / b, a + b])[:, :: -(-len(a) // 4000)]
-        ax.plot(
-            u,
-            v,
-            ".",
-            color=style.SKY,
-            markersize=2,
-            alpha=0.5,
-            rasterized=True,
-            zorder=1,
-        )
+        ax.plot(u, v, ".", color=style.SKY, ms=2, alpha=0.5, rasterized=True, zorder=1)
         grid = _exact(table_of(fit))
         draw_regions(ax, grid)
         ax.plot(

@@ -130,3 +130,12 @@ def test_pymc_tempering_gives_each_regime_its_weight(assert_mean):
     assert diagnostics.read(fit).method == "resampled"
     assert_mean(fit["posterior"]["b"] < np.exp(4), [0.51, 0.34], known_to=0.01)
     assert_mean(fit["posterior"]["sigma"], [0.89, 0.75], known_to=0.01)
+
+
+def test_working_in_pieces_changes_no_value(monkeypatch):
+    spec, rng = Spec("logistic", "pooled", PRIORS), np.random.default_rng(0)
+    problem = logistic.prepare(spec.arrays(DATA), 4, spec)
+    arguments = rng.uniform(0.1, 1, (5, 9)), rng.normal(size=(3, 4, 9)), problem
+    whole = logistic.pooled_log_likelihood(*arguments)
+    monkeypatch.setattr(logistic, "CACHE_SIZE", 40)
+    np.testing.assert_allclose(logistic.pooled_log_likelihood(*arguments), whole)
