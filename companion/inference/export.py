@@ -48,7 +48,8 @@ def save(
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=folder) as scratch:
         draft = Path(scratch)
-        fit.to_netcdf(draft / DRAWS, engine="h5netcdf")
+        # In memory first: on a full disk, HDF5 gives a page of its own internals.
+        (draft / DRAWS).write_bytes(fit.to_netcdf(engine="h5netcdf"))
         # Rows are named like theta[...], so no name from the table can start a formula.
         summary.to_csv(draft / SUMMARY, float_format="%.6g", encoding="utf-8-sig")
         (draft / DIAGNOSTICS).write_text(

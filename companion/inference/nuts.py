@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from threading import Event
 from typing import Any
 
 import blackjax
@@ -128,7 +129,7 @@ def sample(
     if draws < 1 or tune < 1:
         raise ValueError(f"draws and tune must be at least 1, not {draws} and {tune}.")
     static: dict[str, Any] = {"logdensity": logdensity, "max_depth": max_depth}
-    blocks = -(-draws // BLOCK)
+    blocks, over = -(-draws // BLOCK), Event()
 
     def chain(key: Array, start: Position) -> Any:
         start = {name: np.asarray(value, float) for name, value in start.items()}  # type: ignore[misc]
@@ -144,6 +145,8 @@ def sample(
         advance(tune)
         kept = []
         for _ in range(blocks):
+            if over.is_set():  # another chain has failed, or Ctrl-C was pressed
+                return None
             key, state, block = _draw(key, start, args, state, *tuned, **static)
             kept.append(jax.device_get(block))
             advance(BLOCK)
@@ -154,6 +157,9 @@ def sample(
         progress("NUTS", len(starts) * (tune + blocks * BLOCK)) as advance,
         ThreadPoolExecutor(os.cpu_count()) as threads,  # JAX releases the GIL
     ):
-        chains = list(threads.map(chain, keys, starts))
+        try:
+            chains = list(threads.map(chain, keys, starts))
+        finally:
+            over.set()
     posterior, stats = jax.tree.map(lambda *each: np.stack(each), *chains)
     return to_tree(posterior, stats, dims=dims, coords=coords)

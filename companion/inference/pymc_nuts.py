@@ -1,5 +1,9 @@
 """NUTS on a PyMC model, with the sampler and its tuning stated."""
 
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal
 
 import pymc as pm
@@ -27,23 +31,46 @@ def sample(
     `tree_depth`.
     """
     depth_option = "max_tree_depth" if sampler == "numpyro" else "max_treedepth"
-    tree = pm.sample(
-        draws,
-        tune=tune,
-        chains=chains,
-        random_seed=seed,
-        nuts_sampler=sampler,
-        nuts={"target_accept": target_accept, depth_option: max_depth}
-        | options.pop("nuts", {}),
-        model=model,
-        progressbar=is_watched(),
-        quiet=not is_watched(),
-        compute_convergence_checks=False,
-        **options,
-    )
+    nuts = {"target_accept": target_accept, depth_option: max_depth}
+    with _stopped_by_ctrl_c():
+        tree = pm.sample(
+            draws,
+            tune=tune,
+            chains=chains,
+            random_seed=seed,
+            nuts_sampler=sampler,
+            nuts=nuts | options.pop("nuts", {}),
+            model=model,
+            progressbar=is_watched(),
+            quiet=not is_watched(),
+            compute_convergence_checks=False,
+            **options,
+        )
     stats = tree["sample_stats"].to_dataset()
     if "depth" in stats:
         stats = stats.rename(depth="tree_depth")
     # NetCDF cannot hold nutpie's column of messages, which are mostly None.
     tree["sample_stats"] = stats.drop_vars("divergence_message", errors="ignore")
     return tree
+
+
+@contextmanager
+def _stopped_by_ctrl_c() -> Iterator[None]:
+    """PyMC takes Ctrl-C to mean "give me the draws so far". Those must not be a fit."""
+    pressed = False
+
+    def notice(*_: object) -> None:
+        nonlocal pressed
+        pressed = True
+        raise KeyboardInterrupt
+
+    usual = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if ours := usual and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, notice)
+    try:
+        yield
+    finally:
+        if ours:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+        if pressed:
+            raise KeyboardInterrupt

@@ -5,6 +5,7 @@ every library, and on the files of this package that it imported or could have r
 """
 
 import json
+import subprocess
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,7 +14,7 @@ from typing import NamedTuple
 from jupyter_client import AsyncKernelManager
 from jupyter_client.kernelspec import KernelSpecManager
 from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError
+from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode, v4
 
 from companion import chapters, files
@@ -77,8 +78,8 @@ def execute(code: list[str], name: str) -> list[list[dict]]:
     client = NotebookClient(notebook, km=kernel, timeout=None, coalesce_streams=True)
     with TemporaryDirectory() as folder:
         try:
-            client.execute(cwd=folder, cleanup_kc=True)
-        except CellExecutionError as error:
+            client.execute(cwd=folder, cleanup_kc=True, stderr=subprocess.DEVNULL)
+        except (CellExecutionError, DeadKernelError) as error:
             raise ValueError(f"{name} failed.\n{error}") from None
     return [cell.outputs for cell in notebook.cells]
 

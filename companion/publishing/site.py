@@ -13,6 +13,8 @@ from pathlib import Path
 from companion import content, files
 from companion.publishing import stamps
 
+ROOM = 100  # megabytes
+
 # Sphinx has said what is wrong by the time Jupyter Book raises: skip its traceback.
 JUPYTER_BOOK = """
 from jupyter_book.cli.main import main
@@ -58,6 +60,8 @@ def build(chapter: str | None = None, *, record: bool = False) -> tuple[Path, st
     built = (site / home).exists() and stamp.exists() and stamp.read_text() == sources
     if built and not record:
         return site, home
+    if shutil.disk_usage(".").free < ROOM * 2**20:
+        raise ValueError(f"Building the book needs {ROOM} MB free on this disk.")
     files.write(stamp, "unfinished")
     shutil.rmtree(site, ignore_errors=True)
     print("Running the book's code. The first time, this takes minutes.", flush=True)
