@@ -1,7 +1,7 @@
 """`companion fit rats` and `companion fit growth`"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -50,11 +50,9 @@ def rats(
     overwrite: Overwrite = False,
 ) -> None:
     """Rates that vary between groups: y events in n trials, one row a group."""
-    from companion import tables
     from companion.rats.data import check
 
-    names, header = _naming(y=y, n=n, group=group)
-    frame = tables.read(file, header=header, sheet=sheet) if file else None
+    frame, names = _read(file, sheet, y=y, n=n, group=group)
     data = check(frame, names=names, decimal=decimal)
 
     from companion.inference import export  # after the checks, as these load slowly
@@ -96,11 +94,9 @@ def growth(
     overwrite: Overwrite = False,
 ) -> None:
     """Growth curves: the taxon, age and mass of each animal, one row an animal."""
-    from companion import tables
     from companion.growth.data import check
 
-    names, header = _naming(taxon=taxon, age=age, mass=mass)
-    frame = tables.read(file, header=header, sheet=sheet) if file else None
+    frame, names = _read(file, sheet, taxon=taxon, age=age, mass=mass)
     data = check(frame, names=names, decimal=decimal)
 
     from companion.growth import fit, plots
@@ -121,7 +117,21 @@ def growth(
     typer.echo(export.save(out, result, summary, plots.figures(result), overwrite))
 
 
-def _naming(**columns: str | None) -> tuple[dict[str, str], list[str]]:
-    """The columns that were given another name, and the header to look for."""
+def _read(
+    file: Path | None, sheet: str | None, **columns: str | None
+) -> tuple[Any, dict[str, str]]:
+    """The table, if there is a file, and the columns that it calls by other names."""
+    from companion import tables
+
     renamed = {ours: theirs for ours, theirs in columns.items() if theirs}
-    return renamed, [theirs or ours for ours, theirs in columns.items()]
+    if file is None:
+        return None, renamed
+    header = [theirs or ours for ours, theirs in columns.items()]
+    frame = tables.read(file, header=header, sheet=sheet)
+    for name in columns:
+        try:
+            if name not in renamed and name != "group":
+                tables.require(frame, name)
+        except tables.TableError as error:
+            raise ValueError(f"{error} Say which it is with --{name}.") from None
+    return frame, renamed

@@ -4,34 +4,18 @@ What a person would have to ask about is entered with its problem, and so is hel
 """
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from companion import files
-from companion.course import archive, cells, gradebook, ledger, names, senders
+from companion.course import archive, gradebook, ledger, names, senders
 from companion.course.layout import Course
 from companion.course.ledger import HandIn
+from companion.course.originals import File, keep
 from companion.course.senders import Sender
 from companion.course.sets import Sets
 from companion.course.submitted import OWN, sealed
-from companion.marking import read_notebook, recognise
-
-
-@dataclass(frozen=True)
-class File:
-    """A file, once read. Its `kind` is "notebook", "broken" or "other"."""
-
-    sender: Sender
-    path: str
-    modified: str
-    kind: str
-    named: str  # the set that its name mentions
-    problem_set: str = ""
-    problem: str = ""
-    kept: str = ""
-    digest: str = ""
-    code: str = ""  # a hash of its cells alone
 
 
 def take_in(
@@ -46,7 +30,7 @@ def take_in(
             named = senders.in_folders(
                 [e for e in found if e.parts[:2] in changed], known
             )
-            _enter(course, OWN, [_read(course, sets, *pair) for pair in named], "")
+            _enter(course, OWN, [keep(course, sets, *pair) for pair in named], "")
     if source is None or source.resolve() in (own, course.root):
         return []
     if source.resolve().is_relative_to(own):
@@ -56,47 +40,11 @@ def take_in(
         if not named:
             raise ValueError(f"There are no submissions in {source}.")
         wanted = [p for p in named if not asked or p[1].problem_set in ("", asked)]
-        read = [_read(course, sets, *pair) for pair in wanted]
+        read = [keep(course, sets, *pair) for pair in wanted]
     _enter(course, names.printable(str(source.resolve())), read, asked)
     used = {id(entry) for entry, _ in named}
     unused = [entry.path for entry in found if id(entry) not in used]
     return [f"{path} was left out, as its name is no student's." for path in unused]
-
-
-def _read(course: Course, sets: Sets, entry: archive.Entry, sender: Sender) -> File:
-    kind = "broken" if ".ipynb" in entry.parts[-1].lower() else "other"
-    named = next((name for name in sets.paths if name in entry.parts[-1]), "")
-    file = File(sender, entry.path, entry.modified, kind, named)
-    candidates, data = [sets.load(name) for name in sets.paths], b""
-    try:
-        data = entry.read()
-        digest = files.digest(data)
-        kept = Path("originals", names.folder(sender.student), digest[:12])
-        kept /= names.folder(Path(entry.parts[-1]).stem) + _suffix(entry.parts[-1])
-        files.write(course.root / kept, data)
-        file = replace(file, kept=kept.as_posix(), digest=digest)
-        notebook = read_notebook(data)
-        file = replace(file, kind="other")  # a chapter, say, unless it is recognised
-        found = recognise(notebook, candidates)
-    except ValueError as reason:
-        guess = _guess(sets, data) if file.kind == "broken" else ""
-        return replace(file, problem=str(reason), problem_set=guess)
-    code = files.digest([cell["source"] for cell in notebook["cells"]])
-    return replace(file, kind="notebook", problem_set=found.name, code=code)
-
-
-def _suffix(name: str) -> str:
-    suffix = Path(name).suffix[:10]
-    return suffix if suffix[1:].isalnum() else ""
-
-
-def _guess(sets: Sets, data: bytes) -> str:
-    """The set of a notebook that cannot be read, from the cells' ids left in it."""
-    for name in sets.paths:
-        checks = cells.points(sets.release(name), manual=False)
-        if any(f'"{check}"'.encode() in data for check in checks):
-            return name
-    return ""
 
 
 def _who(sender: Sender) -> tuple[str, str, str]:

@@ -4,7 +4,8 @@ import json
 from dataclasses import asdict, dataclass
 
 from companion.course import cells
-from companion.course.gradebook import Assignment, by_hand, ensure
+from companion.course.assignment import Assignment
+from companion.course.gradebook import by_hand, ensure
 from companion.grading.feedback import as_html
 from companion.marking import Marked
 

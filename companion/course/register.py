@@ -11,7 +11,8 @@ from companion.course import (
     submissions,
     submitted,
 )
-from companion.course.gradebook import Assignment, ensure, stamp
+from companion.course.assignment import Assignment
+from companion.course.gradebook import ensure, stamp
 from companion.course.lateness import Lateness, lateness
 from companion.course.layout import Course
 from companion.course.sets import Sets, checker

@@ -6,7 +6,7 @@ from typing import Literal
 
 from companion import files
 from companion.course import cells, gradebook, names
-from companion.course.gradebook import Assignment
+from companion.course.assignment import Assignment
 from companion.course.lateness import Lateness
 from companion.course.register import Register
 from companion.course.submissions import Submission

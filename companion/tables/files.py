@@ -53,7 +53,8 @@ def read(
                 f"Row {number} has {len(row)} cells, but the header has {len(names)}. "
                 f"Put quotes round any cell that holds {separator!r}."
             )
-        if any(row) and row != names:  # joined files repeat their header
+        # Joined files repeat their header, and a pasted table may end in Markdown's fence.
+        if "".join(row) not in ("", "```") and row != names:
             body[number] = (row + [""] * len(names))[: len(names)]
     frame = pd.DataFrame([*body.values()], pd.Index([*body], name="row"), names, str)
     frame.attrs["separator"] = separator

@@ -2,7 +2,7 @@
 
     uv run python -m tests.benchmarks.waits [WORD ...] [--seed N]
 
-It times the features whose names hold all the words, and prints a Markdown table.
+It times the features whose names hold any of the words, and prints a Markdown table.
 In Python and a notebook, the first time is that of a new process, imports and all, and
 the second that of the same code run again. A command is run twice, in a new folder.
 The tables are simulated from the seed.
@@ -103,7 +103,10 @@ def fits(home, rng):
         )
         options = {"curve": curve, "pooling": "pooled"}
         yield fit(f"Pooled {title}", "growth", table, **options)
-        yield fit("The same, then `loo`", "growth", table, "growth.loo(fit)", **options)
+        if rows != 300:
+            yield fit(
+                f"With `loo`: {title}", "growth", table, "growth.loo(fit)", **options
+            )
 
 
 def grading(home):
@@ -161,7 +164,7 @@ def main():
         rng = np.random.default_rng(options.seed)
         features = [*checks(), *fits(Path(home), rng), *grading(Path(home))]
         for title, code, command in features:
-            if all(word in title for word in options.words):
+            if any(word in title for word in options.words or [""]):
                 runs = [(in_python, code), (in_notebook, code), (in_terminal, command)]
                 cells = ["{:.1f} / {:.1f}".format(*f(x)) if x else "" for f, x in runs]
                 print("|", " | ".join([title, *cells]), "|", flush=True)

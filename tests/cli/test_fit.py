@@ -8,6 +8,8 @@ from companion import growth, rats
 from companion.cli import app
 from companion.inference import diagnostics
 
+COLUMNS = "The columns are 'y', 'size'."
+
 
 def run(*arguments):
     return CliRunner().invoke(app, ["fit", *map(str, arguments)])
@@ -93,6 +95,11 @@ def test_an_untrustworthy_fit_is_not_saved(tmp_path, monkeypatch):
     ("model", "content", "message"),
     [
         ("rats", "Y;N\n1;5\n\n7;6\n", "Row 4, column 'Y': 7 is more than the 6"),
+        (
+            "rats",
+            "y,size\n1,5\n",
+            f"There is no column 'n'. {COLUMNS} Say which it is with --n",
+        ),
         ("growth", "taxon,age,mass\nA,0,5\n", "Row 2, column 'age': '0' is not"),
     ],
 )

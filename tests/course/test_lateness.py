@@ -1,5 +1,7 @@
 """Due dates, extensions and penalties. Each answer here is marked 2 of 2 by hand."""
 
+import sqlite3
+from contextlib import closing
 from datetime import timedelta
 
 from tests.course.classroom import PS1, notebook
@@ -118,3 +120,12 @@ def test_a_misspelt_extension_does_not_pass_unnoticed(room):
     assert "names 'anne', who is unknown" in room.grade({"ann.ipynb": WORK})
     room.roster("id\nann")
     assert "names 'anne'" in room.grade(fails=True)
+
+
+def test_a_gradebook_from_before_dates_were_tracked_keeps_its_marks(room):
+    room.settings(POLICY + "extensions.ps1.ann = 2026-11-01")
+    stamp = {f"ann/{PS1}/timestamp.txt": "2026-11-02 20:00:00 UTC"}
+    room.grade(stamp | {f"ann/{PS1}/x.ipynb": WORK})
+    with closing(sqlite3.connect(room.root / "gradebook.db")) as db:
+        db.execute("DROP TABLE companion_date")
+    assert totals(room) == {"ann": "1.4"}

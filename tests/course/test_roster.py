@@ -58,3 +58,8 @@ def test_any_name_gives_one_safe_folder(name):
     assert folder[0] not in ".-"
     assert len(folder.encode()) < 255
     assert (names.folder(folder), names.key(folder)) == (folder, names.key(name))
+
+
+def test_a_markdown_fence_is_no_student(tmp_path):
+    (path := tmp_path / "class.csv").write_text("```csv\nid,name\n7,Ann\n```\n")
+    assert [student.id for student in roster.read(path)] == ["7"]
