@@ -42,8 +42,8 @@ def build(chapter: str | None = None, *, record: bool = False) -> tuple[Path, st
     """
     if not (find_spec("jupyter_book") and find_spec("sphinx-mathjax-offline")):
         raise ValueError(
-            "Building the book needs the `book` extra. Install this package again as "
-            'you did before, but with [book] after its path: `pip install ".[book]"`.'
+            "Building the book needs the `book` extra. In a clone, leave out --no-dev. "
+            'Otherwise install again, with [book] after the path: pip install ".[book]"'
         )
     out, page = Path(), Path("index")
     env = os.environ | {"COMPANION_BOOK_RUNS": str(Path("_build/runs").resolve())}

@@ -8,7 +8,7 @@ from companion import growth, rats
 from companion.cli import app
 from companion.inference import diagnostics
 
-COLUMNS = "The columns are 'y', 'size'."
+NO_N = "There is no column 'n'. The columns are 'y', 'size'. Say which it is with --n"
 
 
 def run(*arguments):
@@ -98,7 +98,7 @@ def test_an_untrustworthy_fit_is_not_saved(tmp_path, monkeypatch):
         (
             "rats",
             "y,size\n1,5\n",
-            f"There is no column 'n'. {COLUMNS} Say which it is with --n",
+            NO_N,
         ),
         ("growth", "taxon,age,mass\nA,0,5\n", "Row 2, column 'age': '0' is not"),
     ],
