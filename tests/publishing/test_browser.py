@@ -60,7 +60,7 @@ def visit(address, browser):
     assert faults == []
 
 
-def faults_of(page):
+def faults_of(page, **options):
     """What is wrong with a page once its callouts are unfolded, by kind."""
     page.evaluate(UNFOLD)
     assert page.locator(".toggle-hidden").count() == 0
@@ -71,7 +71,8 @@ def faults_of(page):
         "cut off": page.evaluate(CUT_OFF),
         "no image": page.evaluate("[...document.images].some(e => !e.naturalWidth)"),
     }
-    return {kind: cases for kind, cases in found.items() if cases} | barriers(page)
+    found |= barriers(page, **options)
+    return {kind: cases for kind, cases in found.items() if cases}
 
 
 def barriers(page, **options):
@@ -96,8 +97,7 @@ def test_a_page_is_whole_and_accessible(visit, name, width, scheme, other):
 
     page.emulate_media(color_scheme=other)  # which changes the colours alone
     expect(page.locator("html")).to_have_attribute("data-theme", other)
-    page.wait_for_function("!document.getAnimations().length")
-    assert barriers(page, runOnly=["color-contrast", "link-in-text-block"]) == {}
+    assert faults_of(page, runOnly=["color-contrast", "link-in-text-block"]) == {}
 
 
 def test_planted_faults_are_found(visit):
