@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Protocol
 
 from hypothesis.strategies import SearchStrategy
@@ -64,6 +64,23 @@ class Key(Protocol):
         """Fill in a blank verdict, from the outputs for each of `cases`."""
 
 
+@dataclass(frozen=True)
+class Terse:
+    """A `Key` that says only whether an answer passes another key."""
+
+    key: Key
+
+    @property
+    def cases(self) -> list[Inputs]:
+        return self.key.cases
+
+    def assess(self, verdict: Verdict, received: list[Outputs]) -> Verdict:
+        if (full := self.key.assess(verdict, received)).passed:
+            return replace(full, claims=())
+        advice = "Finding the fault is the exercise, so this check does not say where."
+        return replace(verdict, title="Not right yet", explanation=advice, section=None)
+
+
 class BaseExercise(ABC):
     """What every kind of exercise has. `Exercise` describes these attributes."""
 
@@ -81,12 +98,29 @@ class BaseExercise(ABC):
     def key(self, seed: int) -> Key:
         """The key under a seed. Callers remember it, so it may be slow to make."""
 
-    def practice(self) -> Key:
-        """The key that a student's notebook carries: plain data, from a public seed.
+    def recorded(self, seed: int) -> Key:
+        """`key(seed)` as plain data, which marks alike. It is for the course alone.
 
-        `practice/codec.py` says what it may be made of.
+        `practice/codec.py` says what it may be made of. Raises `NotPlain`, with the
+        cause, if data cannot stand for the check.
         """
-        return self.key(0)
+        return self.key(seed)
+
+    def practice(self) -> Key:
+        """The key in the notebook of a set: plain data from a public seed, and no formula."""
+        return self.recorded(0)
+
+    def brief(self, naming: bool = True) -> Key:
+        """As `practice`, but so small that a notebook can carry one for every student.
+
+        Without `naming` it says only whether an answer is right yet.
+        """
+        key = self.abridged(naming)
+        return key if naming else Terse(key)
+
+    def abridged(self, naming: bool) -> Key:
+        """`practice` on fewer inputs. Without `naming` it need only pass or fail."""
+        return self.practice()
 
     @property
     def false_failure_rate(self) -> float:
@@ -183,13 +217,22 @@ class Exercise(BaseExercise):
 
         return ReferenceKey(self, seed)
 
+    def recorded(self, seed: int) -> Key:
+        """What the reference and each mistake give, if the rest of the check is data."""
+        from companion.grading.practice import recording  # which imports this module
+
+        return recording.exactly(self, seed)
+
     def practice(self) -> Key:
         """What the reference and each mistake give, without their code."""
-        from companion.grading.practice.recording import (
-            record,  # which imports this module
-        )
+        from companion.grading.practice import recording
 
-        return record(self)
+        return recording.record(self)
+
+    def abridged(self, naming: bool) -> Key:
+        from companion.grading.practice import recording
+
+        return recording.briefly(self, naming)
 
     @property
     def false_failure_rate(self) -> float:

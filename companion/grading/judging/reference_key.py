@@ -38,6 +38,7 @@ class ComparingKey:
         suspects: Every wrong answer that can be named.
         extremes: Each overflow that can be named, and the cases on which it sets in.
         exact: Whether `rules` are the author's own, so that a small difference counts.
+        num_examples: How many of the cases are the author's, and come first.
     """
 
     rules: Rules
@@ -46,6 +47,7 @@ class ComparingKey:
     suspects: list[Suspect]
     extremes: dict[Named, frozenset[int]]
     exact: bool
+    num_examples: int
 
     @cached_property
     def ordinary(self) -> list[int]:
@@ -180,7 +182,13 @@ class ComparingKey:
         return replace(verdict, score=score, claims=(*claims, Claim(AGREES, agrees)))
 
     def _attends(self, received: list[Outputs]) -> bool:
-        """Whether an answer's outputs depend on its inputs."""
+        """Whether an answer's outputs depend on its inputs.
+
+        The examples are public, so getting those alone right shows nothing.
+        """
+        drawn = slice(self.num_examples, None)
+        if _varies(self.expected[drawn]) and not _varies(received[drawn]):
+            return False
         return _varies(received)
 
     def _is_right(
@@ -240,6 +248,7 @@ class ReferenceKey(ComparingKey):
         drawn = draw(exercise.inputs, exercise.num_inputs, seed)
         self._drawn = dict(sorted(drawn.items(), key=lambda item: size_of(item[1])))
         self.cases = [*exercise.examples, *self._drawn.values()]
+        self.num_examples = len(exercise.examples)
         self._runs: dict[Answer, dict[int, Outputs | None]] = {}
         self._observe = partial(observe, exercise.probe, occasion=object())
 
@@ -276,13 +285,6 @@ class ReferenceKey(ComparingKey):
             drawn = zip(starts, faults[len(self.exercise.examples) :], strict=True)
             starts = [s for s, f in drawn if f and f.signature == fault.signature]
         return shrunk(verdict, self.exercise, answer, fault, starts)
-
-    def _attends(self, received: list[Outputs]) -> bool:
-        """The examples are public, so getting those alone right shows nothing."""
-        drawn = slice(len(self.exercise.examples), None)
-        if _varies(self.expected[drawn]) and not _varies(received[drawn]):
-            return False
-        return _varies(received)
 
     def _run(self, known: Answer, case: int) -> Outputs | None:
         """One case at first. A suspect that survives it is run on all cases at once."""

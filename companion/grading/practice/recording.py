@@ -19,6 +19,7 @@ from companion.grading.probes import Call, Inputs, Outputs
 from companion.grading.verdict import CheckerFault, Claim, Verdict
 
 PRACTICE_SEED = 0
+BRIEF_INPUTS = 4  # drawn ones, besides the examples
 ALIKE = close(rtol=1e-6, atol=1e-8)  # in place of a comparison that is code
 MORE_TO_COME = "Your instructor's run tests more than this check can."
 MAY_DIFFER = (
@@ -62,6 +63,7 @@ class RecordedKey(ComparingKey):
     extremes: dict[Named, frozenset[int]]
     known: list[Known]
     exact: bool
+    num_examples: int = 0
 
     @cached_property
     def suspects(self) -> list[Suspect]:  # type: ignore[override]
@@ -159,6 +161,40 @@ def record(exercise: Exercise) -> Key:
         exercise.plot if same_probe else None,
     )
     return RecordedKey(rules, whole.cases, expected, whole.extremes, known, exact)
+
+
+def exactly(exercise: Exercise, seed: int) -> Key:
+    """A record that marks as `exercise.key(seed)` does. Or `NotPlain`, with the cause."""
+    comparisons = [exercise.comparison, *(m.comparison for m in exercise.mistakes)]
+    code = {
+        "its probe is code, and not a `Call`": not isinstance(exercise.probe, Call),
+        "a comparison is code": not is_plain(comparisons),
+        "a part has `holds`, which is code": any(p.holds for p in exercise.parts),
+        "a property is code": any(p.holds for p in exercise.properties),
+        "its `diagnose` is code": exercise.diagnose,
+        "its inputs are not plain data": not is_plain(
+            (key := ReferenceKey(exercise, seed)).cases
+        ),
+    }
+    if causes := [cause for cause, found in code.items() if found]:
+        raise NotPlain(", and ".join(causes))
+    rules = PlainRules(
+        exercise.comparison, (*exercise.parts,), (*exercise.properties,), exercise.plot
+    )
+    cases = range(len(key.cases))
+    known = [
+        Known(s.explanation, s.comparison, [*map(s.outputs, cases)], None)
+        for s in key.suspects
+    ]
+    return RecordedKey(
+        rules, key.cases, key.expected, key.extremes, known, True, key.num_examples
+    )
+
+
+def briefly(exercise: Exercise, naming: bool) -> Key:
+    """`record` on a few inputs and, unless `naming`, with no mistakes."""
+    few = replace(exercise, num_inputs=min(exercise.num_inputs, BRIEF_INPUTS))
+    return record(few if naming else replace(few, mistakes=(), parts=()))
 
 
 def _untold(verdict: Verdict, lines: set[str]) -> Verdict:

@@ -112,10 +112,9 @@ class log_density(ModelExercise):
         keys = {name: entry.key for name, entry in entries.items()}
         return key.DensityKey(made, replace(self.wording(), keys=keys), whole)
 
-    def practice(self) -> "DensityKey":
-        """The key under the public seed, as plain data."""
+    def recorded(self, seed: int) -> "DensityKey":
         with np.errstate(all="ignore"):
-            return self.key(0).as_data()
+            return self.key(seed).as_data()
 
     def flaws(self, seed: int) -> list[str]:
         """Each term must matter, and each of the author's slips be named as itself."""

@@ -105,10 +105,9 @@ class pymc_model(ModelExercise):
         whole = Later(lambda: self.wrong_outputs(cases))
         return ModelKey(made, self.wording(), whole)
 
-    def practice(self) -> ModelKey:
-        """The key under the public seed, as plain data."""
+    def recorded(self, seed: int) -> ModelKey:
         with np.errstate(all="ignore"):
-            return self.key(0).as_data()
+            return self.key(seed).as_data()
 
     def flaws(self, seed: int) -> list[str]:
         """Each term must be finite, and each of the author's slips be named as itself."""
