@@ -53,6 +53,10 @@ class Record:
         figures: Those that were saved with each plotted answer, as `data:` URIs.
         compared: Whether copying is looked for. In what 0.2.0 marked it is not, so
             that an upgrade leaves a course's `grades.csv` as it was.
+        variant: In a paper, the id of the student whose variant it was marked by.
+        story: That variant's, in Markdown.
+        statements: That variant's, by question.
+        structure: The choices that set that variant apart.
     """
 
     checks: dict[str, Check]
@@ -64,6 +68,10 @@ class Record:
     files: dict[str, str] = field(default_factory=dict)
     figures: dict[str, list[str]] = field(default_factory=dict)
     compared: bool = False
+    variant: str = ""
+    story: str = ""
+    statements: dict[str, str] = field(default_factory=dict)
+    structure: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -119,6 +127,21 @@ class Record:
     @property
     def earned(self) -> float:
         return round(sum(check.earned for check in self.checks.values()), 4)
+
+    def as_asked(self, release: cells.Notebook) -> cells.Notebook:
+        """The release, with the student's own paper in the cells that showed it."""
+        if not self.variant:
+            return release
+        texts = {f"about_{name}": text for name, text in self.statements.items()}
+        texts["my_paper"] = self.story
+        shown = []
+        for cell in release["cells"]:
+            name = cells.meta(cell).get("grade_id") or cell.get("id")
+            if name in texts:
+                text = {"cell_type": "markdown", "source": texts[name]}
+                cell = {"id": name, "metadata": {}, **text}
+            shown.append(cell)
+        return release | {"cells": shown}
 
     @property
     def prose(self) -> list[str]:

@@ -110,6 +110,8 @@ def question(release: cells.Notebook, key: str) -> Question:
     task, stating = cells.meta(cell).get("task"), list[cells.Cell]()
     place = release["cells"].index(cell)
     for above in [cell] if task else reversed(release["cells"][:place]):
+        if above.get("id") == f"working_{key}":
+            continue
         if above["cell_type"] != "markdown" or cells.meta(above).get("solution"):
             break
         stating.insert(0, above)
