@@ -21,7 +21,7 @@ from companion.notebooks import (
     cannot_confine,
     read_notebook,
 )
-from companion.notebooks.reading import Node
+from companion.notebooks.reading import Node, supply
 
 type Progress = Callable[[int, int], None]  # how many are marked, and out of how many
 
@@ -132,6 +132,7 @@ def _mark(
                 for path in beside.values():
                     path.stat()
                 notebook = read_notebook(original.read_bytes(), beside)
+                supply(notebook, state.data_files(submission))
             except (OSError, ValueError) as error:
                 hold = f"Its original is lost: {error}"
                 with database.transaction(course.db):

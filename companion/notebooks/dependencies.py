@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import cached_property
 
 from companion.notebooks.planning import Cell
 from companion.sandbox import Statement
@@ -56,6 +57,22 @@ class Dependencies:
         statement = self.statements[at]
         reached = self.behind(statement.reads)[0] if statement.kind != "def" else set()
         return {*statement.binds, *(reached & self.variables)}
+
+    @cached_property
+    def sampling(self) -> set[At]:
+        """The statements that name a sampler, or use anything that one of those binds."""
+        readers = defaultdict(list)
+        for at, statement in self.statements.items():
+            for name in statement.reads:
+                readers[name].append(at)
+        found = {at for at, statement in self.statements.items() if statement.samples}
+        waiting = [*found]
+        while waiting:
+            for name in self.statements[waiting.pop()].binds:
+                new = {*readers.pop(name, ())} - found
+                waiting += new
+                found |= new
+        return found
 
     def demos_needed(self, cells: list[Cell], answers: Iterable[str]) -> set[int]:
         """The places of the demo cells that the student's code could not do without."""

@@ -130,7 +130,8 @@ class Marker:
 
     def _run(self, job: Job, tasks: dict[str, Task]) -> NotebookRun:
         launcher = self._launcher(job.problem_set)
-        return NotebookRun(launcher, job.plan.cells, tasks, job.notebook.metadata.files)
+        own, data = job.notebook.metadata.files, job.notebook.metadata.supplied
+        return NotebookRun(launcher, job.plan.cells, tasks, own, data)
 
     def _tasks_of(self, problem_set: ProblemSet) -> dict[str, Task]:
         if problem_set not in self._tasks:

@@ -102,6 +102,7 @@ def plan(notebook: Node, problem_set: ProblemSet) -> Plan:
         result.notes.append(
             f"Not marked, as no part of {problem_set.name}: {', '.join(foreign)[:200]}."
         )
+    result.notes += notebook.metadata.notes
     if files := sorted(notebook.metadata.files):
         result.notes.append(f"It was run with {', '.join(files)[:200]} beside it.")
     for key in problem_set.by_hand:

@@ -1,5 +1,6 @@
 """Read a notebook as it was handed in, keeping only what marking needs."""
 
+import filecmp
 import json
 import re
 from collections.abc import Mapping
@@ -36,8 +37,9 @@ def read_notebook(data: bytes, files: Mapping[str, Path] = {}) -> Node:
     """A notebook's cells. Raises `ValueError`, with the reason, if it is none.
 
     `files` are those that came with it, by the names that it would call them. They
-    are in the result's metadata, with its `pictures`, each cell's `saved` output and
-    `figures`, and the text of any `practice` data.
+    are in the result's metadata, with its `pictures`, each cell's `saved` text,
+    `figures` and raw `outputs`, the text of any `practice` data, and the hash of each
+    data file that was `released` with it. `supply` adds the data files themselves.
     """
     if len(data) > MAX_BYTES:
         raise ValueError(
@@ -69,6 +71,7 @@ def read_notebook(data: bytes, files: Mapping[str, Path] = {}) -> Node:
     album = pictures.Album(files)
     saved = [_printed(cell) for cell in cells]
     figures = [pictures.saved_with(cell) for cell in cells]
+    outputs = [isinstance(cell, dict) and cell.get("outputs") for cell in cells]
     cells = [_cell(number, cell, album) for number, cell in enumerate(cells, start=1)]
     practice = lift_practice(cells)
     if sum(len(cell["source"]) for cell in cells) > MAX_CHARACTERS:
@@ -76,8 +79,35 @@ def read_notebook(data: bytes, files: Mapping[str, Path] = {}) -> Node:
             f"The notebook's cells hold over {MAX_CHARACTERS:,} characters."
         )
     metadata = Node(files=dict(files), pictures=album.pictures, saved=saved)
-    metadata |= {"figures": figures, "practice": practice}
+    metadata |= {"figures": figures, "practice": practice, "outputs": outputs}
+    metadata |= {"released": _released(content), "supplied": {}, "notes": []}
     return Node(cells=cells, metadata=metadata, nbformat=4, nbformat_minor=5)
+
+
+def supply(notebook: Node, data: Mapping[str, Path]) -> None:
+    """Give a notebook its set's data files. They displace any that came with it."""
+    own, differing = notebook.metadata.files, []
+    folders = {parent.as_posix() for name in data for parent in Path(name).parents}
+    for name in [*own]:
+        above = (parent.as_posix() for parent in Path(name).parents)
+        if name in data or name in folders or any(map(data.__contains__, above)):
+            theirs = own.pop(name)
+            if name not in data or not filecmp.cmp(theirs, data[name], shallow=False):
+                differing.append(name)
+    notebook.metadata["supplied"] = dict(data)
+    if differing:
+        notebook.metadata.notes.append(
+            f"The course's own {', '.join(sorted(differing))[:200]} was used, and not the "
+            "different one that was handed in."
+        )
+
+
+def _released(content: Any) -> dict[str, str]:
+    """The notebook says this of itself, so it is only for `companion check`."""
+    match content:
+        case {"metadata": {"companion": {"files": {**named}}}}:
+            return {name: str(digest) for name, digest in named.items()}
+    return {}
 
 
 def lift_practice(cells: list[Node]) -> str | None:

@@ -58,6 +58,7 @@ class NotebookRun:
     Attributes:
         tasks: The probe of each exercise.
         files: What to put in the folder that it runs in.
+        read_only: The set's data files, which are there too.
         versions: For each exercise, the answer at its first check, at its last, and
             at the end, as far as these differ.
         passed_over: The exercises that were checked in further versions than those.
@@ -67,6 +68,7 @@ class NotebookRun:
     cells: list[Cell]
     tasks: dict[str, Task]
     files: Mapping[str, Path] = field(default_factory=dict)
+    read_only: Mapping[str, Path] = field(default_factory=dict)
     versions: dict[str, list[Version]] = field(default_factory=dict)
     passed_over: set[str] = field(default_factory=set)
     mishaps: dict[At, Mishap] = field(default_factory=dict)
@@ -78,7 +80,7 @@ class NotebookRun:
         """Fill in `versions` and `mishaps`. Raises `SandboxFault`."""
         deaths: set[At | Probing | None] = set()
         for _ in range(2 * MAX_STOPS):
-            with self.launcher.session(self.files) as session:
+            with self.launcher.session(self.files, self.read_only) as session:
                 try:
                     return self._top_to_bottom(session)
                 except Stopped as stop:
@@ -136,7 +138,10 @@ class NotebookRun:
         if sum(map(len, reply)) > MAX_STATEMENTS:
             raise SandboxFault(f"It has more than {MAX_STATEMENTS:,} statements.")
         statements = [[Statement(**fields) for fields in cell] for cell in reply]
-        own = {Path(name).parts[0].removesuffix(".py") for name in self.files}
+        own = {
+            Path(name).parts[0].removesuffix(".py")
+            for name in {**self.files, **self.read_only}
+        }
         self.graph = Dependencies(statements, own)
         return statements
 
@@ -177,7 +182,8 @@ class NotebookRun:
 
     def _run(self, session: Session, at: At) -> Mishap | None:
         self._step = at
-        match self._call(session, "run", *at, list(self.tasks)):
+        samples = at in self.graph.sampling
+        match self._call(session, "run", *at, list(self.tasks), samples=samples):
             case {"error": str(error), "away": away, "bound": dict(bound)} as reply:
                 pass
             case _:
@@ -225,13 +231,15 @@ class NotebookRun:
             kept.append(Version(place, bound_at, seen))
         self.versions[name] = kept
 
-    def _call(self, session: Session, method: str, *arguments: Any) -> Any:
+    def _call(
+        self, session: Session, method: str, *arguments: Any, samples: bool = False
+    ) -> Any:
         limit = self.launcher.limits.notebook_seconds
         if session.meter and self._seconds + session.meter.seconds > limit:
             raise SandboxFault(
                 f"Its cells together ran for more than {limit:g} seconds."
             )
-        return session.call(method, *arguments)
+        return session.call(method, *arguments, samples=samples)
 
     def _all_ours(self, place: int) -> bool:
         """Whether no code of the student's has run so far."""

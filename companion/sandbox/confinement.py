@@ -12,6 +12,7 @@ import site
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ import psutil
 from companion.sandbox.limits import HEADROOM, MB, Limits
 
 PACKAGE = Path(__file__).resolve().parent.parent
+SCRATCH = ".scratch"  # in the working folder: its home, and its temporary files
 
 SYSTEM = """
     /lib /lib64 /usr/lib /usr/lib64 /usr/local/lib /usr/share/fonts /usr/share/zoneinfo
@@ -103,13 +105,17 @@ def die_with_parent(parent: int) -> None:
         os._exit(1)
 
 
-def confine(folder: Path, limits: Limits) -> None:
-    """From now on write only in `folder`, and read only there and in libraries."""
+def confine(folder: Path, limits: Limits, linked: Sequence[Path] = ()) -> None:
+    """From now on write only in `folder`, and read only there and in libraries.
+
+    `linked` are files that it may read through links in `folder`. So that no link can
+    be replaced, it may then remove or rename files only within `SCRATCH`.
+    """
     if psutil.Process().num_threads() > 1:
         raise RuntimeError("Another thread is running, and it would not be confined.")
     calls = _allowed_calls()  # first, since finding libseccomp needs the file system
     _restrict_resources(limits)
-    _restrict_files([folder, Path(os.devnull)], [*_readable(), Path("/proc/self")])
+    _restrict_files(folder, linked)
     calls.load()
 
 
@@ -131,13 +137,18 @@ def _restrict_resources(limits: Limits) -> None:
         resource.setrlimit(kind, (int(value), int(value)))
 
 
-def _restrict_files(writable: list[Path], readable: list[Path]) -> None:
+def _restrict_files(folder: Path, linked: Sequence[Path]) -> None:
     from landlock import FSAccess, Ruleset
 
     ctypes.set_errno(0)  # the library takes any earlier error for its own
     rules = Ruleset()
     read = FSAccess.READ_FILE | FSAccess.READ_DIR
-    for paths, access in [(readable, read), (writable, FSAccess.all())]:
+    remove = FSAccess.REMOVE_FILE | FSAccess.REMOVE_DIR
+    for paths, access in [
+        ([*_readable(), Path("/proc/self"), *linked], read),
+        ([folder], FSAccess.all() & ~remove if linked else FSAccess.all()),
+        ([folder / SCRATCH, Path(os.devnull)], FSAccess.all()),
+    ]:
         for path in filter(os.path.exists, paths):
             on_it = access if path.is_dir() else access & FSAccess.all_file()
             rules.allow(path, rules=on_it)

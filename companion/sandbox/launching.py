@@ -54,9 +54,14 @@ class Launcher:
             self._start_parent()
 
     @contextmanager
-    def session(self, files: Mapping[str, Path] = {}) -> Iterator[Session]:
-        """A new process, in a folder with copies of these files. Both go afterwards."""
-        session = self._begin(files)
+    def session(
+        self, files: Mapping[str, Path] = {}, read_only: Mapping[str, Path] = {}
+    ) -> Iterator[Session]:
+        """A new process, in a folder with copies of `files`. Both go afterwards.
+
+        The `read_only` files are there too. Confined code cannot change or replace them.
+        """
+        session = self._begin(files, read_only)
         try:
             yield session
         finally:
@@ -73,7 +78,9 @@ class Launcher:
         with suppress(RecursionError):
             shutil.rmtree(self.home, ignore_errors=True)
 
-    def _begin(self, files: Mapping[str, Path]) -> Session:
+    def _begin(
+        self, files: Mapping[str, Path], read_only: Mapping[str, Path]
+    ) -> Session:
         cause: object = "It was closed."
         for _ in range(3):  # something may have killed a process of ours
             session = None
@@ -82,7 +89,7 @@ class Launcher:
                     break
                 session = self._fork() if self.forks else self._spawn()
                 self.sessions.add(session)
-                session.begin(self.confined, files)
+                session.begin(self.confined, files, read_only)
                 if not self.closed:
                     return session
             except (EOFError, OSError, psutil.Error, SandboxFault) as error:

@@ -13,6 +13,9 @@ import psutil
 MB = 2**20
 SEES_THREADS = sys.platform == "linux"  # elsewhere, asleep means using no CPU
 HEADROOM = 1.5  # a whole notebook may hold this many times what one step may add
+SAMPLING = (
+    4  # a step that samples has this many times the seconds, as chains take turns
+)
 PATIENCE = 60  # a step is given up after this many times its seconds, by the clock
 
 
@@ -22,6 +25,7 @@ class Limits:
 
     Attributes:
         seconds: Time spent computing or asleep. Waiting for a busy CPU is not counted.
+            A statement that samples has `SAMPLING` times as long.
         memory: Bytes of memory added.
         disk: Bytes written.
         threads: Threads started. No other process may be started at all.
@@ -61,7 +65,8 @@ class Meter:
         self.first = self.latest = self._held()
         self.start()
 
-    def start(self) -> None:
+    def start(self, samples: bool = False) -> None:
+        self.allowed = self.limits.seconds * (SAMPLING if samples else 1)
         self.before, self.seconds_before = self.latest, self.seconds
         self.checked, self.elapsed = time.monotonic(), 0.0
 
@@ -74,8 +79,8 @@ class Meter:
         self.checked, self.cpu, self.latest = now, cpu, self._held()
 
         limits = self.limits
-        if self.seconds - self.seconds_before > limits.seconds:
-            raise Stopped(f"ran for more than {limits.seconds:g} seconds")
+        if self.seconds - self.seconds_before > self.allowed:
+            raise Stopped(f"ran for more than {self.allowed:g} seconds")
         for name, excess in [
             ("memory", f"took more than {limits.memory / MB:g} MB of memory"),
             ("disk", f"wrote more than {limits.disk / MB:g} MB"),

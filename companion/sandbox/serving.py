@@ -79,14 +79,15 @@ def forking(descriptor: int) -> NoReturn:
 
 def _serve(shell: Shell, requests: IO[bytes], replies: IO[bytes]) -> NoReturn:
     try:
-        folder, limits, confined = pickle.load(requests)
+        folder, limits, confined, linked = pickle.load(requests)
         _discard(2)
         os.chdir(folder)
-        os.environ.update(HOME=str(folder), TMPDIR=str(folder))
-        tempfile.tempdir = str(folder)
+        (scratch := folder / confinement.SCRATCH).mkdir(exist_ok=True)
+        os.environ.update(HOME=str(scratch), TMPDIR=str(scratch))
+        tempfile.tempdir = str(scratch)
         sys.path.append(str(folder))  # for a module made by %%writefile
         if confined:
-            confinement.confine(folder, limits)
+            confinement.confine(folder, limits, linked)
         behave_as_confined()
         samplers.sample_in_this_process()
         seed_globals()

@@ -1,5 +1,6 @@
 """The grader's end of one sandboxed process."""
 
+import os
 import pickle
 import shutil
 import threading
@@ -35,22 +36,34 @@ class Session:
         self.meter: Meter | None = None
         self.after_close: Callable[[], Any] = lambda: None
 
-    def begin(self, confined: bool, files: Mapping[str, Path]) -> None:
-        """No code of the notebook's has run yet, so this one reply can be believed."""
-        for name, original in files.items():
+    def begin(
+        self, confined: bool, files: Mapping[str, Path], read_only: Mapping[str, Path]
+    ) -> None:
+        """No code of the notebook's has run yet, so this one reply can be believed.
+
+        Where confinement will guard a read-only file, it is linked and not copied.
+        """
+        linked = []
+        for name, original in {**files, **read_only}.items():
             if (copy := (self.folder / name).resolve()).is_relative_to(self.folder):
                 copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(original, copy)
-        self._send((self.folder, self.limits, confined))
+                if confined and name in read_only:
+                    linked.append(original.resolve(strict=True))
+                    copy.symlink_to(linked[-1])
+                else:
+                    shutil.copyfile(original, copy)
+                    if name in read_only and os.name != "nt":  # there it could not go
+                        copy.chmod(0o444)
+        self._send((self.folder, self.limits, confined, linked))
         reply = wire.read(self.replies, MB)
         if "fault" in reply:
             raise SandboxFault(reply["fault"].strip())
         self.meter = Meter(psutil.Process(reply["pid"]), self.folder, self.limits)
 
-    def call(self, method: str, *arguments: Any) -> Any:
+    def call(self, method: str, *arguments: Any, samples: bool = False) -> Any:
         """The method's result: plain data of any form, as the notebook may forge it."""
         assert self.meter
-        self.meter.start()
+        self.meter.start(samples)
         reply: Future = Future()
         exchange = (reply, (method, arguments))
         threading.Thread(target=self._exchange, args=exchange, daemon=True).start()

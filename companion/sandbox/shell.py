@@ -1,10 +1,11 @@
-"""Runs cells as Jupyter would, inside the sandbox. Nothing is shown or installed."""
+"""Runs cells as Jupyter would, inside the sandbox. Nothing is installed."""
 
 import asyncio
 import builtins
 import inspect
 import pickle
 import random
+import re
 import sys
 from collections.abc import Callable
 from types import CodeType
@@ -16,6 +17,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.text import SList
 from traitlets.config import Config
 
+from companion.sandbox.screen import Screen
 from companion.sandbox.statements import split
 
 INSTALLERS = ("pip", "uv", "conda", "mamba", "micromamba")
@@ -26,6 +28,7 @@ STARTS_A_PROCESS = frozenset(
 
 # A statement may fail so only because it is not on its author's computer.
 AWAY_FROM_HOME = (OSError, ImportError, EOFError, UsageError)
+QUIET = re.compile(r";[ \t]*(#.*)?\Z")  # a cell that ends so does not show its value
 
 
 class Shell:
@@ -46,11 +49,14 @@ class Shell:
         self.left_out = False
         self.tasks: dict[str, Callable[[Any], Any]] = {}
         self.loop: asyncio.AbstractEventLoop | None = None
+        self.screen: Screen | None = None
+        self.quiet: list[bool] = []
 
     def read(self, sources: list[str]) -> list[list[dict[str, Any]]]:
         """Take a notebook's cells. Gives the fields of each `Statement` of each."""
         cells = [split(source) for source in sources]
         self.cells = [[code for _, code in cell] for cell in cells]
+        self.quiet = [bool(QUIET.search(source.rstrip())) for source in sources]
         return [[vars(statement) for statement, _ in cell] for cell in cells]
 
     def run(self, cell: int, statement: int, watch: list[str]) -> dict[str, Any]:
@@ -63,11 +69,14 @@ class Shell:
         space, codes = self.ipython.user_ns, self.cells[cell]
         before = {name: space.get(name) for name in watch}
         error, self.left_out = None, False
+        is_last = statement == len(codes) - 1
         try:
-            self._execute(codes[statement])
+            value = self._execute(codes[statement])
+            if self.screen and is_last and not self.quiet[cell]:
+                self.screen.display(value)
         except BaseException as raised:
             error = raised
-        if statement == len(codes) - 1 and "matplotlib.pyplot" in sys.modules:
+        if is_last and not self.screen and "matplotlib.pyplot" in sys.modules:
             sys.modules["matplotlib.pyplot"].close("all")
         return {
             "error": _in_words(error) if error is not None else "",
@@ -79,6 +88,14 @@ class Shell:
                 if name in space and space[name] is not before[name]
             },
         }
+
+    def keep_outputs(self) -> None:
+        """From now on, keep what cells show. Otherwise it is thrown away."""
+        self.screen = Screen(self.ipython)
+
+    def outputs(self) -> list[dict[str, Any]]:
+        """What has been shown since the last call, and any figure that is still open."""
+        return self.screen.take() if self.screen else []
 
     def load(self, makers: dict[str, bytes]) -> str:
         """Make a task for each name, by calling a pickled function. Gives any error."""
@@ -100,14 +117,15 @@ class Shell:
         self.left_out = True
         return SList()
 
-    def _execute(self, code: CodeType | Exception) -> None:
+    def _execute(self, code: CodeType | Exception) -> Any:
         if isinstance(code, Exception):
             raise code
         with self.ipython.builtin_trap:
             result = eval(code, self.ipython.user_ns)
             if code.co_flags & inspect.CO_COROUTINE:
                 self.loop = self.loop or asyncio.new_event_loop()
-                self.loop.run_until_complete(result)
+                result = self.loop.run_until_complete(result)
+        return result
 
 
 def seed_globals() -> None:

@@ -16,6 +16,8 @@ WATCHERS = re.compile(
 )
 # Through these, code can reach a name that stands only inside a string.
 INDIRECT = {"eval", "exec", "globals", "locals", "vars"}
+# PyMC's, nutpie's and NumPyro's ways to fit or to predict, and BlackJAX's loops.
+SAMPLERS = re.compile(r"sample(_\w+)?|fit|blackjax|run_inference_algorithm|scan|MCMC")
 WORD = re.compile(r"[^\W\d]\w*")
 BINDING = re.compile(r"(?m)^(?: *(?:def|class) +(\w+)|([\w, ]+)=(?!=)|.*\bimport (.*))")
 
@@ -32,6 +34,7 @@ class Statement:
         binds: The global names that it gives a value.
         modules: The top-level modules that it imports.
         opaque: Whether it may bind other names too, as `import *` and `%run` do.
+        samples: Whether it names a sampler, and so may need more time.
     """
 
     line: int
@@ -41,6 +44,7 @@ class Statement:
     binds: list[str] = field(default_factory=list)
     modules: list[str] = field(default_factory=list)
     opaque: bool = False
+    samples: bool = False
 
 
 @cache
@@ -54,7 +58,9 @@ def split(source: str) -> list[tuple[Statement, CodeType | Exception]]:
         filename = compiler.cache(python, raw_code=source)
         with compiler.extra_flags(ast.PyCF_ALLOW_TOP_LEVEL_AWAIT):
             compiled = [
-                (node, compiler(ast.Module([node], []), filename, "exec"))
+                (node, compiler(ast.Expression(node.value), filename, "eval"))
+                if isinstance(node, ast.Expr)  # its value may be shown
+                else (node, compiler(ast.Module([node], []), filename, "exec"))
                 for node in compiler.ast_parse(python, "cell").body
             ]
     except Exception as error:
@@ -80,8 +86,11 @@ def _describe(node: ast.stmt, code: CodeType, lines: list[str], line: int) -> St
 
     indirect = bool(reads & INDIRECT) or "timeit" in code.co_consts
     modules, opaque = [], indirect or "get_ipython" in reads
+    named = set(reads)
     for part in ast.walk(node):
         match part:
+            case ast.Attribute(attr=attribute):
+                named.add(attribute)
             case ast.Import(names=names):
                 modules += [alias.name for alias in names]
             case ast.ImportFrom(module=module, names=names):
@@ -98,6 +107,7 @@ def _describe(node: ast.stmt, code: CodeType, lines: list[str], line: int) -> St
         sorted(binds),
         [module.partition(".")[0] for module in modules],
         opaque,
+        any(map(SAMPLERS.fullmatch, named)),
     )
 
 

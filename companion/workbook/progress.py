@@ -1,5 +1,6 @@
 """A student's own marks, for one notebook or a whole workbook, as an instructor's are."""
 
+import hashlib
 import re
 from dataclasses import dataclass
 from functools import cache
@@ -15,7 +16,7 @@ from companion.notebooks import (
     read_notebook,
     recognise,
 )
-from companion.notebooks.reading import Node, gist
+from companion.notebooks.reading import Node, gist, supply
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,33 @@ def _carried(practice: str) -> ProblemSet:
 def _read(path: Path) -> Node:
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
-    return read_notebook(data, _named_files(read_notebook(data), path.parent))
+    notebook = read_notebook(data, _named_files(read_notebook(data), path.parent))
+    _supply_released(notebook, path.parent)
+    return notebook
+
+
+def _supply_released(notebook: Node, folder: Path) -> None:
+    """Give it the data files that came with it, and say where marking will differ."""
+    found, missing, changed = {}, [], []
+    for name, digest in notebook.metadata.released.items():
+        if Path(name).anchor or ".." in Path(name).parts:
+            continue
+        if not (path := folder / name).is_file():
+            missing.append(name)
+            continue
+        found[name] = path
+        with path.open("rb") as file:
+            if digest and digest != hashlib.file_digest(file, "sha256").hexdigest():
+                changed.append(name)
+    supply(notebook, found)
+    for these, what in [
+        (missing, "Missing from the notebook's folder"),
+        (changed, "Changed since your instructor released it"),
+    ]:
+        if these:
+            notebook.metadata.notes.append(
+                f"{what}: {', '.join(these)[:150]}. Marking uses the course's own copy."
+            )
 
 
 def _named_files(notebook: Node, folder: Path) -> dict[str, Path]:

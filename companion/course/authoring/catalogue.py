@@ -1,9 +1,10 @@
 """A course's problem sets: the book's, as the course released them, and its own."""
 
-from functools import cache
+from functools import cache, partial
 
 from companion import content, files
 from companion.course.authoring import private
+from companion.course.authoring.data_files import DataFiles
 from companion.course.layout import Course
 from companion.notebooks import ProblemSet, cells
 from companion.problems import fingerprint
@@ -22,6 +23,7 @@ class Sets:
         self.load = cache(self._load)
         self.release = cache(self._release)
         self.obstacle = cache(self._obstacle)
+        self.data = cache(partial(DataFiles, course))
         self.fingerprint = cache(self._fingerprint)
 
     def _load(self, name: str) -> ProblemSet:
@@ -54,6 +56,8 @@ class Sets:
             return (
                 f"In {name}, the test cell {odd[0]} is not the check of any exercise."
             )
+        if fault := self.data(name).obstacle:
+            return fault
         if added := self._added_tests(name):
             return (
                 f"In source/{name}, {added[0]} holds tests that marking would not run. "

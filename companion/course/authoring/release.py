@@ -15,6 +15,7 @@ from nbgrader.utils import capture_log, compute_checksum
 
 from companion import content, files
 from companion.course.authoring import catalogue, composing, private, proving
+from companion.course.authoring.data_files import DataFiles
 from companion.course.layout import Course
 from companion.grading.practice import codec
 from companion.grading.practice.pack import Pack, Practice
@@ -52,6 +53,8 @@ def release(
         notebook.cells = with_own
         files.write(source, nbformat.writes(notebook))
 
+    if (data := DataFiles(course, name)).obstacle:
+        raise ValueError(data.obstacle)
     with TemporaryDirectory(dir=course.root, prefix=".release") as scratch:
         _generate(course, name, Path(scratch))
         if own:
@@ -60,6 +63,7 @@ def release(
             files.write(
                 course.root / "release" / path.relative_to(scratch), path.read_bytes()
             )
+    notices += data.release()
     released = catalogue.Sets(course)
     if obstacle := released.obstacle(name):
         raise ValueError(f"It is released, but cannot be marked yet. {obstacle}")

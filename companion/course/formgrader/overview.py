@@ -64,6 +64,7 @@ class Overview:
 def sources(root: Path, private: Iterable[list[str]]) -> dict[Path, tuple[int, int]]:
     """The size and date of each file that an overview rests on: far quicker than one."""
     patterns = ["[!.]*.*", "source/*/*", "release/*/*", "submitted/*/*/*"]
+    patterns += ["source/*/*/**/*", "individual/*/*/**/*"]  # data files
     paths = [path for pattern in patterns for path in root.glob(pattern)]
     found = {}
     for path in [*paths, *(root / module for modules in private for module in modules)]:

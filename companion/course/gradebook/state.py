@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import replace
 from datetime import datetime
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from companion import files
 from companion.course import database, names
@@ -66,6 +66,7 @@ class State:
             }
             for name, assignment in self.assignments.items():
                 self._reconcile(assignment)
+                self.warnings += sets.data(name).unreleased()
                 if settings.due.get(name, assignment.due) != assignment.due:
                     self.warnings.append(
                         f"The due date of {name} was changed in nbgrader, and that one "
@@ -93,15 +94,32 @@ class State:
 
     def hold(self, submission: Submission) -> str:
         """Why a submission cannot be sent for marking, if it cannot."""
-        return submission.hold or self.sets.obstacle(submission.problem_set)
+        name = submission.problem_set
+        return (
+            submission.hold
+            or self.sets.obstacle(name)
+            or self.sets.data(name).hold(self._data_ids(submission))
+        )
 
-    def fingerprint(self, submission: Submission) -> str:
+    def data_files(self, submission: Submission) -> dict[str, Path]:
+        """Those that it is marked with, by the paths at which it finds them."""
+        return self.sets.data(submission.problem_set).of(self._data_ids(submission))
+
+    def _data_ids(self, submission: Submission) -> list[str]:
+        """What the folder of its own data files may be called."""
+        student, team = submission.student, submission.owner.team
+        return [team] if team else [student, *self.roster.own_ids(student)]
+
+    def fingerprint(self, submission: Submission, *, with_data: bool = True) -> str:
         checks = self.sets.fingerprint(submission.problem_set)
         # A copy's folder is named after a hash of its bytes.
         beside = [
             (name, PurePosixPath(kept).parent.name)
             for name, kept in sorted(submission.hand_in.beside.items())
         ]
+        if with_data:
+            data = self.sets.data(submission.problem_set)
+            beside += data.digests(self._data_ids(submission))
         return files.digest(checks, submission.hand_in.digest, *beside)
 
     def pending(self) -> list[Submission]:
@@ -194,7 +212,11 @@ class State:
             assignment.submit(submission.student, timestamp=stamp(submission.time))
             self._settle_lateness(assignment, submission)
             marked_as = markings[id]["fingerprint"] if id in markings else None
-            if marked_as != self.fingerprint(submission):
+            # Up to 0.3.0 marking had no data files, and an upgrade moves no mark.
+            is_old = id in markings and markings[id]["checker"] != checker()
+            if marked_as != self.fingerprint(submission) and not (
+                is_old and marked_as == self.fingerprint(submission, with_data=False)
+            ):
                 self.note(submission, NOT_MARKED, retry=True)
 
         upgraded = UPGRADED.format(assignment.name)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from companion import content, files
 from companion.course.authoring.catalogue import Sets
+from companion.course.authoring.data_files import DataFiles
 from companion.course.gradescope import results_json
 from companion.course.layout import SEED, SETTINGS, TEMPLATES, Course
 
@@ -80,6 +81,9 @@ def build(
     packed[f"course/{SEED}"] = str(course.seed).encode()
     release = course.notebook("release", name)
     packed[f"course/release/{name}/{release.name}"] = release.read_bytes()
+    for inner_name, path in DataFiles(course, name).shared.items():
+        for step in ("source", "release"):
+            packed[f"course/{step}/{name}/{inner_name}"] = path.read_bytes()
 
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
