@@ -12,6 +12,7 @@ from .inputs import seeded as seeded
 from .kinds.log_density.exercise import log_density as log_density
 from .kinds.posterior import posterior_numbers as posterior_numbers
 from .kinds.pymc_model.exercise import pymc_model as pymc_model
+from .kinds.reported import reported_numbers as reported_numbers
 from .kinds.simulator import simulator as simulator
 from .kinds.slip import Slip as Slip
 from .kinds.written import written as written

@@ -84,6 +84,7 @@ class Verdict:
         section: Where the book teaches what went wrong or was left blank.
         curves: A plot of the difference.
         printed: The start of what the answer printed.
+        unmarked: If this check gives no mark, the words that stand in place of one.
     """
 
     exercise: str
@@ -101,6 +102,7 @@ class Verdict:
     section: Section | None = None
     curves: Curves | None = None
     printed: str = ""
+    unmarked: str = ""
 
     def after(self, failure: Failure) -> Self:
         """This verdict, for an answer that gave no outputs."""
@@ -157,6 +159,8 @@ class Verdict:
     @property
     def heading(self) -> str:
         """The first line of feedback, such as "waic: 1.5 of 2 points"."""
+        if self.unmarked:
+            return f"{self.exercise}: {self.unmarked}"
         return f"{self.exercise}: {self.earned:g} of {self.points:g} " + (
             "point" if self.points == 1 else "points"
         )

@@ -11,12 +11,13 @@ import numpy as np
 from companion.grading.kinds import statements
 from companion.grading.kinds.common import Data, ModelExercise, Options
 from companion.grading.kinds.numbers.key import NumbersKey, Reported
-from companion.grading.kinds.numbers.margins import Value, value_of
+from companion.grading.kinds.numbers.margins import value_of
+from companion.grading.kinds.numbers.separation import unseparated
 from companion.grading.mistakes import Mistake, Section
 from companion.grading.probes import Answer, Inputs
 
-if TYPE_CHECKING:  # it imports PyMC and BlackJAX
-    from companion.grading.kinds.numbers.fitting import Draws
+if TYPE_CHECKING:  # it imports PyMC
+    from companion.grading.kinds.numbers.study import Study
 
 type Numbers = Mapping[str, tuple[str, Callable[..., Any]]]
 
@@ -60,12 +61,13 @@ def posterior_numbers(
         ess: The effective sample size that the statement asks for.
         options: See `Options`. Each of `mistakes` is a `Mistake`, whose `answer` takes
             the data and returns a wrong `pm.Model`, or else a dict of wrong numbers.
+            Or it is a `Slip` with `adds` or `instead`, which changes the density.
     """
     return PosteriorNumbers(name, model, data, points, options, numbers, ess)
 
 
-class PosteriorNumbers(ModelExercise):
-    """What `posterior_numbers` makes."""
+class NumbersExercise(ModelExercise):
+    """An exercise whose answer is a dict of numbers from the model's posterior."""
 
     DEFAULT_SECTION = Section("02_first_model", "Drawing from the posterior")
     imports = "import arviz as az\nimport numpy as np\nimport pymc as pm"
@@ -93,18 +95,53 @@ class PosteriorNumbers(ModelExercise):
             raise ValueError(
                 f"`ess` must be a whole number from 100 to 10,000, not {ess}."
             )
-        if self.slips:
+        if idle := [slip.id for slip in self.slips if not (slip.adds or slip.ways)]:
             raise TypeError(
-                f"Give each mistake of {name} as a `Mistake`, with its model."
+                f"The slip {idle[0]} of {name} should say how it changes the density, "
+                "with `adds` or `instead`."
             )
-        self.probe, self._keys = Reported(tuple(numbers)), dict[int, NumbersKey]()
-        self._wrong = self.mistakes
-        self.mistakes = [self._running(mistake) for mistake in self._wrong]
+        self.probe, self._wrong = Reported(tuple(numbers)), self.mistakes
 
     @property
     def false_failure_rate(self) -> float:
         """For an answer with the effective sample size, by the central limit theorem."""
         return RATE
+
+    def default_hints(self) -> tuple[str, str, str]:
+        lines = [x for x in self.reading.lines.values() if x.legible]
+        return (
+            "Fit the whole model once. Every number is a summary of the same draws.",
+            f"The model has {', '.join(map(statements.in_code, lines))}. Work each "
+            "quantity out for every draw, and sum up last: a probability is a share of "
+            "the draws.",
+            "Build the model in `with pm.Model():`, and call `pm.sample(2000, chains=4)`. "
+            "Look at `az.summary` for the effective sample size. `az.extract` puts the "
+            "chains together, with the draws on the last axis.",
+        )
+
+    def _listed(self) -> str:
+        """The numbers' keys and words, as a table."""
+        rows = [
+            [f'`"{key}"`', " ".join(words.split()).replace("|", r"\|")]
+            for key, (words, _) in self.numbers.items()
+        ]
+        return statements.table(["key", "number"], rows)
+
+    def _study(self, table: Inputs, rng: np.random.Generator, nuts: bool) -> "Study":
+        from companion.grading.kinds.numbers.study import Study
+
+        values = {k: value_of(f, table, rng) for k, (_, f) in self.numbers.items()}
+        own = [*self.slips, *self._wrong]
+        return Study(self.read(table), table, values, own, self.ess, RATE, rng, nuts)
+
+
+class PosteriorNumbers(NumbersExercise):
+    """What `posterior_numbers` makes."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._keys = dict[int, NumbersKey]()
+        self.mistakes = [self._running(mistake) for mistake in self._wrong]
 
     @cached_property
     def reference(self) -> Answer:  # type: ignore[override]
@@ -129,33 +166,18 @@ class PosteriorNumbers(ModelExercise):
         leak = (
             "the practice table's numbers are right for this table too. Vary the data."
         )
-        return [*key.objections, *([leak] if copied else [])]
-
-    def default_hints(self) -> tuple[str, str, str]:
-        lines = [x for x in self.reading.lines.values() if x.legible]
-        return (
-            "Fit the whole model once. Every number is a summary of the same draws.",
-            f"The model has {', '.join(map(statements.in_code, lines))}. Work each "
-            "quantity out for every draw, and sum up last: a probability is a share of "
-            "the draws.",
-            "Build the model in `with pm.Model():`, and call `pm.sample(2000, chains=4)`. "
-            "Look at `az.summary` for the effective sample size. `az.extract` puts the "
-            "chains together, with the draws on the last axis.",
-        )
+        unnamed = unseparated(key, [slip.id for slip in self.slips])
+        return [*key.objections, *unnamed, *([leak] if copied else [])]
 
     def default_statement(self) -> str:
         code = statements.worked(self.worked)
-        rows = [
-            [f'`"{key}"`', " ".join(words.split()).replace("|", r"\|")]
-            for key, (words, _) in self.numbers.items()
-        ]
         parts = [
             statements.formulas(self),
             f"Write `{self.name}({', '.join(self.worked)})`, which fits this model in any "
             "way that you like.",
             statements.Shapes(self).of_arguments(),
             "Return a dict of these numbers, without rounding them.",
-            statements.table(["key", "number"], rows),
+            self._listed(),
             f"Each needs an effective sample size of at least {self.ess:,}, in the bulk "
             "and the tails, with no divergences. It is marked right if it is within the "
             "Monte Carlo error of that many draws. Such an answer fails by chance less "
@@ -181,44 +203,30 @@ class PosteriorNumbers(ModelExercise):
         known: dict[bytes, dict[str, float]] = {}
 
         def answer(*arguments: Any) -> dict[str, float]:
+            from companion.grading.kinds.numbers.study import answer_of
+
             table = dict(zip(self.worked, arguments, strict=True))
             if (label := pickle.dumps(table)) not in known:
                 rng = np.random.default_rng(0)
-                numbers, draws = self._fit(model, table, rng)
-                values = self._values(table, rng) if draws else {}
-                known[label] = numbers | {k: f(draws) for k, f in values.items()}
+                numbers, draws = answer_of(model, table, self.ess, rng)
+                listed = self.numbers.items() if draws else ()
+                known[label] = numbers | {
+                    key: value_of(f, table, rng)(draws) for key, (_, f) in listed
+                }
             return dict(known[label])
 
         return answer
 
-    def _fit(
-        self, model: Callable[..., Any], table: Inputs, rng: np.random.Generator
-    ) -> tuple[dict[str, float], "Draws"]:
-        """If `model` returns numbers, those. If it returns a model, its draws."""
-        import pymc as pm
-
-        from companion.grading.kinds.numbers.fitting import Posterior
-
-        with pm.Model(model=None):
-            if isinstance(built := model(**table), Mapping):
-                return dict(built), {}
-        return {}, Posterior(built).draws(rng, 8 * self.ess, self.ess)
-
-    def _values(self, table: Inputs, rng: np.random.Generator) -> dict[str, Value]:
-        return {key: value_of(f, table, rng) for key, (_, f) in self.numbers.items()}
-
     def _best_key(self, seed: int) -> NumbersKey:
         """That of the first table to which there is no objection, or else of the best."""
-        from companion.grading.kinds.numbers.fitting import PoorFit
-        from companion.grading.kinds.numbers.study import Study
+        from companion.grading.kinds.numbers.misreading import PoorFit
 
         drawn = self.tables(seed, TABLES if callable(self.data) else 1)
         tables = drawn[len(self.tables(seed, 0)) :] if seed else [self.worked]
         studies, rng, failure = [], np.random.default_rng([seed, 2]), None
         for table in tables:
-            values = self._values(table, rng)
             try:
-                study = Study(self.read(table), values, self.ess, RATE, rng)
+                study = self._study(table, rng, nuts=True)
             except PoorFit as error:
                 failure = error
                 continue
@@ -228,12 +236,7 @@ class PosteriorNumbers(ModelExercise):
         if not studies:
             raise ValueError(f"{self.name} has no reference. {failure}")
         table, study = min(studies, key=lambda pair: len(pair[1].objections))
-        own = [
-            study.authors(mistake.named, *self._fit(model, table, rng))
-            for mistake in self._wrong
-            for model in mistake.answers
-        ]
-        rivals = (*own, *study.rivals())
+        rivals = tuple(fit() for fit in study.rivals())
         return NumbersKey([table], study.right, rivals, self.ess, study.objections)
 
 

@@ -4,20 +4,18 @@ Compiling takes longer than sampling. So one density is compiled, and what a mis
 changes is its argument: the weight of each term, and which entries are tied or pinned.
 """
 
-from collections.abc import Collection, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pymc as pm
 
+from companion.grading.kinds.numbers.misreading import Draws, Misreading, PoorFit
 from companion.models.calibration.chains import Sampler, first_root
 from companion.models.calibration.mixing import worst_mixing
 from companion.models.reference.graphs import plain, to_jax
 from companion.models.reference.pymc_terms import Graph, initial_point
-
-type Draws = dict[str, np.ndarray]  # each of shape (draw, ...), chain after chain
 
 CHAINS = 4
 MAX_RHAT = 1.01
@@ -26,24 +24,6 @@ EFFORTS = [
     (0.9, 1),
     (0.99, 2),
 ]  # target_accept, and the steps for each draw that is kept
-
-
-class PoorFit(ValueError):
-    """No sampler gave draws that pass the diagnostics."""
-
-
-class Misreading(NamedTuple):
-    """A change to a model's density.
-
-    Attributes:
-        weights: For (variable, "prior", "likelihood" or "jacobian"), a factor of its term.
-        tied: Arrays whose elements are all one value.
-        pinned: Variables that are held at these values, in place of their priors.
-    """
-
-    weights: Mapping[tuple[str, str], float] = {}
-    tied: Collection[str] = ()
-    pinned: Mapping[str, np.ndarray] = {}
 
 
 class Posterior:
@@ -81,6 +61,8 @@ class Posterior:
         self, rng: np.random.Generator, misreading: Misreading, count: int
     ) -> Draws | None:
         """None if the fit is poor, as that of an improper posterior is."""
+        if misreading.adds or misreading.lines:  # which the compiled density lacks
+            return None
         draws, divergences = self._by_jax(rng, misreading, count, *EFFORTS[0])
         return None if _problem(draws, divergences, count / 10, count // 500) else draws
 

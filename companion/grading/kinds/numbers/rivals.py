@@ -4,8 +4,9 @@ import ast
 import math
 from collections.abc import Iterator, Mapping
 
-from companion.grading.kinds.numbers.fitting import Draws, Misreading, Posterior
 from companion.grading.kinds.numbers.key import Band, Rival
+from companion.grading.kinds.numbers.misreading import Draws, Misreading, Term
+from companion.grading.kinds.slip import Slip
 from companion.grading.mistakes import Named, Section
 from companion.models.formulas.expressions import names, parts
 from companion.models.formulas.lines import Line, spelt_out
@@ -52,13 +53,18 @@ PLUGGED_IN = Named(
     "out for every draw, and sum up only at the end.",
     Section("02_first_model", "Two kinds of doubt"),
 )
+USUAL = [
+    x.id for x in (NO_POOLING, COMPLETE_POOLING, PLUGGED_IN, JACOBIAN, TWICE, PRIOR)
+]
 
 
 def misreadings(
-    posterior: Posterior, lines: Mapping[str, Line], draws: Draws
+    terms: list[Term], lines: Mapping[str, Line], draws: Draws
 ) -> Iterator[tuple[Named, Misreading, set[str]]]:
-    """Each with its words, and the variables that have no meaning under it."""
-    terms = posterior.terms
+    """Each with its words, and the variables that have no meaning under it.
+
+    Where a mistake can be made in several ways, the usual one comes first.
+    """
     if not terms:
         return
     yield TWICE, Misreading({k: 2 for k in terms if k[1] == "likelihood"}), set()
@@ -81,6 +87,23 @@ def misreadings(
         priors = [k for k in own if k[1] == "prior"]
         for lost in [priors] + [own] * (own != priors):
             yield NO_POOLING, Misreading(dict.fromkeys(lost, 0), pinned=means), void
+
+
+def of_slip(slip: Slip, lines: Mapping[str, Line]) -> Iterator[Misreading]:
+    """Each way to make an author's slip, in all the lines that it is about at once."""
+    for way in slip.ways or [{}]:
+        changed = {
+            name: new
+            for name, line in lines.items()
+            if slip.is_about(name, "prior" if line.role == "unknown" else "likelihood")
+            if way and (new := line.but(way)) != line
+        }
+        if way and not changed:
+            raise ValueError(
+                f"The slip {slip.id} changes nothing: what it replaces is not a whole "
+                f"expression in a formula of `{slip.of}`."
+            )
+        yield Misreading(adds=slip.adds, lines=changed)
 
 
 def _populations(lines: Mapping[str, Line]) -> dict[str, set[str]]:

@@ -1,19 +1,36 @@
 """One table's right numbers, and the wrong ones that can be told from them."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
 import numpy as np
+import pymc as pm
 
 from companion.grading.kinds.numbers import rivals
-from companion.grading.kinds.numbers.fitting import Draws, Posterior
-from companion.grading.kinds.numbers.key import Band, Rival
-from companion.grading.kinds.numbers.margins import Estimate, Value, estimate
-from companion.grading.mistakes import Named
+from companion.grading.kinds.numbers.key import Band, Rival, percentage
+from companion.grading.kinds.numbers.margins import Estimate, Rows, Value, estimate
+from companion.grading.kinds.numbers.misreading import Draws, Misreading, PoorFit
+from companion.grading.kinds.numbers.reference import fit
+from companion.grading.kinds.slip import Slip
+from companion.grading.mistakes import Mistake, Named
+from companion.grading.probes import Inputs
 from companion.models.formulas.reading import Reading
 
 RIVAL_RATE = 1e-3  # at which one number of a wrong fit falls outside that fit's band
 RIVAL_DRAWS = 4000
+
+
+def answer_of(
+    model: Callable[..., Any], table: Inputs, ess: int, rng: np.random.Generator
+) -> tuple[dict[str, float], Draws]:
+    """If `model` returns numbers, those. If it returns a model, its draws."""
+    with pm.Model(model=None):
+        if isinstance(built := model(**table), Mapping):
+            return dict(built), {}
+        reading = Reading(built, table)
+    return {}, fit(reading, rng, 8 * ess, ess, nuts=True)[1]
 
 
 class Study:
@@ -21,63 +38,116 @@ class Study:
 
     Args:
         reading: The model, on its table.
+        table: The model's arguments.
         values: For each number's key, its function of the draws.
+        own: The author's mistakes.
         ess: The effective sample size that the statement asks for.
         rate: How often an answer that has it may fail, over all numbers.
+        nuts: Whether to go on to NUTS if the quick fit fails its diagnostics.
 
     Attributes:
         right: Each number's band.
+        usual: Narrower bands, which hold all but a few right answers.
+        unreliable: Those of the objections that leave a band in doubt.
         objections: Why this table makes a poor exercise, if it does.
     """
 
     def __init__(
         self,
         reading: Reading,
+        table: Inputs,
         values: Mapping[str, Value],
+        own: Sequence[Slip | Mistake],
         ess: int,
         rate: float,
         rng: np.random.Generator,
+        nuts: bool,
     ) -> None:
-        self._lines, self._values, self._ess, self._rng = (
-            reading.lines,
-            values,
-            ess,
-            rng,
-        )
-        self._posterior = Posterior(reading.model)
-        self._draws = self._posterior.draws(rng, 20 * ess, 4 * ess)
+        self._reading, self._table, self._values = reading, table, values
+        self._own, self._ess, self._rng = own, ess, rng
+        self._fitter, self._draws = fit(reading, rng, 20 * ess, 4 * ess, nuts)
         self._found = {key: self._estimate(key, self._draws) for key in values}
         self.right = {k: x.band(rate / len(values)) for k, x in self._found.items()}
-        self._prior = self._estimates(self._posterior.prior(rng, RIVAL_DRAWS))
-        self.objections = tuple(self._objections())
+        self.usual = {k: x.band(RIVAL_RATE) for k, x in self._found.items()}
+        self._prior = self._estimates(self._fitter.prior(rng, RIVAL_DRAWS))
+        self.unreliable = tuple(
+            f"`{key}` rests on too few of the draws for its error to be known. "
+            "Ask for a median, a less extreme probability, or a greater `ess`."
+            for key in values
+            if not self._is_reliable(key)
+        )
+        self.objections = (*self._guesses(), *self.unreliable)
 
-    def rivals(self) -> Iterator[Rival]:
-        """The wrong numbers that follow from the model alone."""
-        posterior, draws = self._posterior, self._draws
-        yield Rival(rivals.PRIOR, self._bands(self._prior))
-        for named, change, void in rivals.misreadings(posterior, self._lines, draws):
-            misread = posterior.misread(self._rng, change, RIVAL_DRAWS)
-            yield Rival(named, self._bands(self._estimates(misread, void)))
+    def rivals(self, first: Collection[str] = ()) -> list[Callable[[], Rival]]:
+        """The author's wrong numbers, and those that follow from the model alone.
 
+        Call each to fit it. Those with an id in `first` come first.
+        """
+        own, lines = {x.id for x in self._own}, self._reading.lines
+        jobs = [
+            (named.id, partial(self._misread, named, change, void))
+            for named, change, void in rivals.misreadings(
+                self._fitter.terms, lines, self._draws
+            )
+            if named.id not in own
+        ]
+        for x in self._own:
+            if isinstance(x, Slip):
+                ways = rivals.of_slip(x, lines)
+                jobs += [(x.id, partial(self._slipped, x, way)) for way in ways]
+            else:
+                jobs += [(x.id, partial(self._authors, x.named, f)) for f in x.answers]
+        known = [Rival(rivals.PRIOR, self._bands(self._prior)), *self._in_one_number()]
+        jobs += [(x.named.id, partial(Rival, *x)) for x in known]
+        return [job for _, job in sorted(jobs, key=lambda job: job[0] not in first)]
+
+    def chances(self) -> tuple[str, ...]:
+        """The numbers that are shares of the draws: any one draw gives 0 or 1."""
+        rows = np.linspace(0, len(next(iter(self._draws.values()))) - 1, 200, dtype=int)
+        return tuple(
+            key
+            for key, value in self._values.items()
+            if 0 < self.right[key].value < 1
+            and all(value(Rows(self._draws, [i, i])) in (0, 0.5, 1) for i in rows)
+        )
+
+    def _in_one_number(self) -> Iterator[Rival]:
+        draws = self._draws
         means = {k: np.broadcast_to(x.mean(axis=0), x.shape) for k, x in draws.items()}
-        for key, found in self._found.items():
-            band = found.band(RIVAL_RATE)
+        for key, band in self.usual.items():
             yield rivals.reversal(key, band, len(next(iter(draws.values()))))
+            if 0 < abs(band.value) < 1:
+                hundredfold = Band(100 * band.value, 100 * band.margin)
+                yield Rival(percentage(key), {key: hundredfold}, of_the_fit=False)
             try:
                 value = self._values[key](means)
             except (TypeError, ValueError):  # a count's mean need not be a count
                 continue
-            if value not in (0, 1):  # which is anyone's guess at a probability
+            if value not in (0, 1) and np.isfinite(value):  # not just anyone's guess
                 near = band._replace(value=value)
                 yield Rival(rivals.PLUGGED_IN, {key: near}, of_the_fit=False)
 
-    def authors(
-        self, named: Named, numbers: Mapping[str, float], draws: Draws
+    def _misread(
+        self, named: Named, change: Misreading, void: Collection[str] = ()
     ) -> Rival:
+        draws = self._fitter.misread(self._rng, change, RIVAL_DRAWS)
+        return Rival(named, self._bands(self._estimates(draws, void)))
+
+    def _slipped(self, slip: Slip, change: Misreading) -> Rival:
+        try:
+            return self._misread(slip.named, change)._replace(is_own=True)
+        except ValueError as error:
+            raise ValueError(f"The slip {slip.id} cannot be made. {error}") from error
+
+    def _authors(self, named: Named, model: Callable[..., Any]) -> Rival:
         """The author's mistake, from the numbers or the draws that it gives."""
+        try:
+            numbers, draws = answer_of(model, self._table, self._ess, self._rng)
+        except PoorFit:
+            numbers, draws = {}, {}
         bands = {
-            key: found.band(RIVAL_RATE)._replace(value=float(numbers[key]))
-            for key, found in self._found.items()
+            key: band._replace(value=float(numbers[key]))
+            for key, band in self.usual.items()
             if key in numbers
         }
         return Rival(named, bands | self._bands(self._estimates(draws)), is_own=True)
@@ -102,14 +172,13 @@ class Study:
                     found[key] = self._estimate(key, draws)
         return found
 
-    def _objections(self) -> Iterator[str]:
-        for key, band in self.right.items():
-            if not self._found[key].is_reliable or band.margin == 0:
-                yield (
-                    f"`{key}` rests on too few of the draws for its error to be known. "
-                    "Ask for a median, a less extreme probability, or a greater `ess`."
-                )
-            elif key in self._prior and band.holds(value := self._prior[key].value):
+    def _is_reliable(self, key: str) -> bool:
+        return self._found[key].is_reliable and self.right[key].margin > 0
+
+    def _guesses(self) -> Iterator[str]:
+        for key in filter(self._is_reliable, self.right):
+            band = self.right[key]
+            if key in self._prior and band.holds(value := self._prior[key].value):
                 yield (
                     f"`{key}` cannot tell the posterior from the prior: it is "
                     f"{band.value:.3g}, to within {band.margin:.2g}, and the prior gives "
