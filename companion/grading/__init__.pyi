@@ -9,6 +9,8 @@ from .inputs import arguments as arguments
 from .inputs import reals as reals
 from .inputs import scales as scales
 from .inputs import seeded as seeded
+from .kinds.beliefs import Belief as Belief
+from .kinds.beliefs import prior_beliefs as prior_beliefs
 from .kinds.log_density.exercise import log_density as log_density
 from .kinds.posterior import posterior_numbers as posterior_numbers
 from .kinds.pymc_model.exercise import pymc_model as pymc_model

@@ -148,13 +148,13 @@ class Design:
     ) -> Self:
         """With new normal populations or shared values. None leaves one as it is."""
         spread, changes = self.story.spread, dict[str, Population | Line | None]()
-        has_two = "varying" in (slope, None if slope else self._slope_is)
         for field, effect, name, shared, centre, scale in [
             ("intercept", intercept, "a", "alpha", self.linked(self.typical), 2.5),
             ("slope", slope, "b", "beta", 0, 1.5),
         ]:
             if effect == "varying":
-                mu, tau = (f"{k}_{name}" if has_two else k for k in ("mu", "tau"))
+                suffix = f"_{name}" if slope == "varying" else ""
+                mu, tau = f"mu{suffix}", f"tau{suffix}"
                 tops = (
                     priors.real(rng, mu, centre, scale * spread),
                     priors.positive(rng, tau, spread),
@@ -166,12 +166,6 @@ class Design:
             elif effect:
                 changes[field] = None
         return replace(self, **changes)  # type: ignore[arg-type]
-
-    @property
-    def _slope_is(self) -> Effect:
-        if isinstance(self.slope, Population):
-            return "varying"
-        return "shared" if self.slope else "absent"
 
     @property
     def concentration(self) -> float:

@@ -1,0 +1,145 @@
+"""Put a design into Markdown: its story, its table, and its model in words or formulas."""
+
+from collections.abc import Iterable
+
+from companion.grading.kinds.statements import table
+from companion.models.formulas import latex
+from companion.models.formulas.lines import Line
+from companion.papers.design import Design, Population
+
+COUNTS = "no one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+
+
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+def listed(words: Iterable[str]) -> str:
+    """Such as "a, b and c"."""
+    *first, last = words
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def setting(design: Design, groups: int, where: str) -> str:
+    """What was done, and the columns of the table that is called `where`."""
+    story, x = design.story, design.story.x
+    rows = [
+        (story.group, f"which {story.group}, numbered from 0"),
+        *([(story.size.column, story.size.meaning)] if story.size else []),
+        (x.column, f"{x.meaning}, in {x.unit}"),
+        (story.y, story.y_meaning.format(nth=design.outcome.nth)),
+    ]
+    return paragraphs(
+        f"{story.setting.format(count=COUNTS[groups])} The table `{where}` has a row for "
+        f"each {story.row}. (The study is invented, and its data are simulated.)",
+        table(["Column", "Holds"], [(f"`{k}`", capital(text)) for k, text in rows]),
+    )
+
+
+def formulas(lines: Iterable[Line]) -> str:
+    """As displayed mathematics, with the conventions that a reader could mistake."""
+    lines = [*lines]
+    rows = " \\\\\n".join(map(latex.of_line, lines))
+    families = {line.family for line in lines}
+    notes = {
+        "The last argument of a normal or a half-normal is a standard deviation.": {
+            "Normal", "HalfNormal"
+        },
+        "A log-normal's arguments are the mean and the standard deviation of the "
+        "logarithm.": {"LogNormal"},
+        "A negative binomial's variance is mean + mean² / alpha.": {"NegativeBinomial"},
+    }  # fmt: skip
+    said = " ".join(note for note, about in notes.items() if about & families)
+    return paragraphs(f"$$\n\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\n$$", said)
+
+
+def in_formulas(design: Design) -> str:
+    """The whole model, from its hyperpriors down to its outcome."""
+    story = design.story
+    each = listed(f"${latex.of_name(x.name)}$" for x in design.lines if x.dims)
+    return (
+        f"{formulas(design.lines)} Each {story.group} has its own {each}, and "
+        f"${latex.of_expression(f'{design.populations[0].name}[{story.group}]')}$ is "
+        f"that of a row's {story.group}."
+    ).replace("$$ ", "$$\n\n")
+
+
+def in_words(design: Design) -> str:
+    """The model as a list of sentences, and then its hyperpriors as formulas."""
+    story = design.story
+    size = story.size.column if story.size else ""
+    names = {k: getattr(story, k) for k in ("event", "quantity", "row", "unit", "y")}
+    sentences = [
+        design.outcome.words.format(size=size, **names),
+        effects(design),
+        *(population(design, x) for x in design.populations),
+    ]
+    priors = [x for x in design.lines if x.role == "unknown" and not x.dims]
+    return paragraphs(
+        "\n".join(f"- {sentence}" for sentence in sentences),
+        "The priors are independent:",
+        formulas(priors),
+    )
+
+
+def effects(design: Design) -> str:
+    """How a row's quantity depends on its group and on the predictor."""
+    story, x, a = design.story, design.story.x, design.intercept.name
+    group, link = story.group, design.outcome.link
+    scale = f"the {design.quantity}"
+    scale = scale if design.is_conjugate else link.words.format(design.quantity)
+    if not design.slope:
+        return (
+            f"{capital(scale)} is the same for every {story.row} of one {group}. Call it "
+            f"`{a}`. This model leaves {x.meaning} out."
+        )
+    step = f"each further {x.step:g} {x.unit}"
+    change = (
+        f"{capital(step)} multiplies it by the exponential of `{design.slope.name}`."
+        if design.is_conjugate
+        else f"It changes in a straight line, by `{design.slope.name}` for {step}."
+    )
+    own = listed(f"`{p.name}`" for p in design.populations)
+    shared = [e.name for e in (design.intercept, design.slope) if isinstance(e, Line)]
+    rest = f", and all share one `{shared[0]}`" if shared else ""
+    return (
+        f"{capital(x.at(0))}, {scale} is `{a}`. {change} Each {group} has its own "
+        f"{own}{rest}."
+    )
+
+
+def population(design: Design, drawn: Population) -> str:
+    """Where the groups' own values come from."""
+    centre, spread = (f"`{line.name}`" for line in drawn.hyperpriors)
+    law = {
+        "Normal": f"a normal population, with mean {centre} and standard deviation "
+        f"{spread}.",
+        "Beta": f"a beta population, with mean {centre} and concentration {spread}. (The "
+        "concentration is the sum of a beta's two parameters, and the mean is the "
+        "first one's share of that.)",
+        "Gamma": f"a gamma population, with mean {centre} and shape {spread}. (A gamma's "
+        "mean is its shape divided by its rate.)",
+    }[drawn.family]
+    groups = design.story.groups
+    return f"The {groups}' values of `{drawn.name}` are drawn independently from {law}"
+
+
+def variables(design: Design) -> str:
+    """A table of the names that a PyMC model must have."""
+    shapes = {False: "One number", True: f"One for each {design.story.group}, in order"}
+    unknowns = [line for line in design.lines if line.role == "unknown"]
+    rows = [
+        (", ".join(names), shape)
+        for is_array, shape in shapes.items()
+        if (names := [f"`{x.name}`" for x in unknowns if bool(x.dims) == is_array])
+    ]
+    rows.append((f"`{design.story.y}`", f"Observed: one for each {design.story.row}"))
+    return table(["Name", "Shape"], rows)
+
+
+def code(source: str) -> str:
+    return f"```python\n{source}\n```"
