@@ -8,6 +8,7 @@ PACKAGE = Path(__file__).resolve().parent
 # them inside the package, and a clone beside it.
 ROOT = PACKAGE / "_content" if (PACKAGE / "_content").is_dir() else PACKAGE.parent
 BOOK = ROOT / "book"
+PAPERS = ("paper1", "paper2", "paper3")  # the modules of companion.papers
 
 
 def chapters() -> list[Path]:

@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from companion.cli import book, check, course, fit, grade, start
+from companion.cli import book, check, course, fit, grade, practice, start
 
 
 class PlainErrors(TyperGroup):
@@ -67,6 +67,7 @@ def options(
 
 app.command()(start.start)
 app.command()(check.check)
+app.command()(practice.practice)
 app.command()(book.book)
 app.add_typer(fit.app, name="fit")
 app.command()(grade.grade)

@@ -61,7 +61,7 @@ def exercise(
         str,
         typer.Argument(
             help="log_density, pymc_model, simulator, posterior_numbers, function, "
-            "written or plot."
+            "written, plot, or varied for one that differs by student."
         ),
     ],
     name: Annotated[str, typer.Argument(help="Of the function, and of its file.")],
@@ -96,21 +96,47 @@ def prove(
 
 
 @app.command()
-def release(problem_set: SetName, course: CourseDir) -> None:
-    """Make the students' copy of a set, with any private exercises."""
+def release(
+    problem_set: SetName,
+    course: CourseDir,
+    redraw: Annotated[
+        bool,
+        typer.Option(
+            "--redraw", help="Replace every student's variant, as after an edit."
+        ),
+    ] = False,
+) -> None:
+    """Make the students' copy of a set or a paper, with any private exercises."""
     from companion.course.authoring.release import release
     from companion.course.layout import open_course
 
     with open_course(course) as opened:
-        path, notices = release(opened, opened.set_name(problem_set), typer.echo)
+        name = opened.set_name(problem_set)
+        path, notices = release(opened, name, typer.echo, redraw=redraw)
     for notice in notices:
         typer.echo(notice)
     typer.echo(f"Give students {course / path.relative_to(opened.root)}.")
 
 
+@app.command()
+def solution(
+    paper: Annotated[str, typer.Argument(help="A set that differs by student.")],
+    student: Annotated[str, typer.Argument(help="An id of theirs, or their name.")],
+    course: CourseDir,
+    out: Annotated[Path, typer.Option(help="The notebook to write.")],
+) -> None:
+    """Write one student's worked solution, with rubrics and questions for an oral."""
+    from companion.course.authoring.solution import write
+    from companion.course.layout import open_course
+
+    with open_course(course) as opened:
+        typer.echo("\n".join(write(opened, opened.set_name(paper), student, out)))
+
+
 app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True}
 )(formgrader)
+app.command()(markers.rerun)
 app.command()(markers.split)
 app.command()(markers.merge)
 app.command()(markers.history)
@@ -147,6 +173,37 @@ def withdraw(
         summary = run.refresh(opened)
     typer.echo("Brought back." if undo else "Set aside. Its file stays in originals/.")
     show(summary, course)
+
+
+@app.command()
+def settle(
+    problem_set: SetName,
+    student: str,
+    course: CourseDir,
+    variant: Annotated[
+        str,
+        typer.Option(
+            metavar="ID", help="Whose variant marks it: theirs, or another's."
+        ),
+    ] = "",
+    reason: Annotated[str, typer.Option(help="Kept with the decision.")] = "",
+    marker: Annotated[str, typer.Option(help="Who decided. By default, you.")] = "",
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Take back what was settled.")
+    ] = False,
+) -> None:
+    """Say whose variant of a paper marks a student's hand-in."""
+    from companion.course import run, settling
+    from companion.course.layout import open_course
+
+    if undo == bool(variant):
+        raise ValueError("Give either --variant ID or --undo.")
+    with open_course(course) as opened:
+        name = opened.set_name(problem_set)
+        whose = None if undo else variant
+        settling.settle(opened, name, student, whose, reason=reason, marker=marker)
+        run.refresh(opened)
+    typer.echo(f"Recorded. To mark it, run: companion grade --course {course}")
 
 
 @app.command()

@@ -44,8 +44,9 @@ class Settings:
 
 
 def known_sets(private: Collection[str] = ()) -> list[str]:
-    """The book's problem sets, then any of the instructor's own."""
-    return [*dict.fromkeys([*(path.stem for path in content.problem_sets()), *private])]
+    """The book's problem sets, the papers, and then any of the instructor's own."""
+    ours = [*(path.stem for path in content.problem_sets()), *content.PAPERS]
+    return [*dict.fromkeys([*ours, *private])]
 
 
 def full_name(name: str, known: Collection[str]) -> str:

@@ -31,4 +31,7 @@ from .probes import unpack as unpack
 from .soundness import judge as judge
 from .soundness import prove as prove
 from .tracing import traced as traced
+from .varying.variant import Question as Question
+from .varying.variant import Unfit as Unfit
+from .varying.variant import Variant as Variant
 from .verdict import Verdict as Verdict

@@ -3,6 +3,7 @@
 What a probe gives for one input must not depend on the others in the list.
 """
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -19,6 +20,16 @@ type Probe = Callable[[Answer, list[Inputs]], list[dict[str, Any]]]
 
 class BadAnswer(Exception):
     """Raised by a probe that cannot use a result. The student reads its message."""
+
+
+def parameters_of(reference: Answer) -> str:
+    """A stub's. A keyword-only one with a default is a step for `slips`, and is secret."""
+    parameters = [
+        p.replace(annotation=p.empty, default=p.empty)
+        for p in inspect.signature(reference).parameters.values()
+        if p.kind != p.KEYWORD_ONLY or p.default is p.empty
+    ]
+    return str(inspect.Signature(parameters))[1:-1]
 
 
 def unpack(result: Any, *names: str) -> dict[str, Any]:

@@ -55,19 +55,19 @@ def prove(
         seeds: Each gives other inputs. `jit` is tried under the first.
     """
     forget()
-    flaws, seen = [], set[str]()
+    found, seen = [], set[str]()
     for number, seed in enumerate(seeds):
         if number == 0 and not _same_under_jit(exercise, seed):
-            flaws.append(f"Seed {seed}: the reference gives other outputs under `jit`.")
-        new = [flaw for flaw in _flaws(exercise, solutions, seed) if flaw not in seen]
-        flaws += [f"Seed {seed}: {flaw}" for flaw in new]
+            found.append(f"Seed {seed}: the reference gives other outputs under `jit`.")
+        new = [flaw for flaw in flaws(exercise, solutions, seed) if flaw not in seen]
+        found += [f"Seed {seed}: {flaw}" for flaw in new]
         seen.update(new)
     if exercise.false_failure_rate > MAX_FALSE_FAILURE_RATE:
-        flaws.append(
+        found.append(
             f"Right answers fail at a rate of {exercise.false_failure_rate:g}."
         )
-    if flaws:
-        raise AssertionError("\n\n".join([f"{exercise.name} is not sound.", *flaws]))
+    if found:
+        raise AssertionError("\n\n".join([f"{exercise.name} is not sound.", *found]))
 
 
 def _same_under_jit(exercise: BaseExercise, seed: int) -> bool:
@@ -84,9 +84,11 @@ def _same_under_jit(exercise: BaseExercise, seed: int) -> bool:
     return not seen.failure and all(map(agree, comparisons, seen.outputs, evaluated))
 
 
-def _flaws(
+def flaws(
     exercise: BaseExercise, solutions: Iterable[Answer], seed: int
 ) -> Iterator[str]:
+    """What `prove` objects to under one seed."""
+
     def verdict_on(known: Answer) -> Verdict:
         """Unlike a student's answer, it may call what is off limits."""
         observed = observe(exercise.probe, known, cases_for(exercise, seed))

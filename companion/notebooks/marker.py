@@ -14,7 +14,7 @@ import psutil
 
 from companion.grading import Exercise, Verdict
 from companion.grading.exercise import BaseExercise
-from companion.grading.judging.assessment import cases_for
+from companion.grading.judging.assessment import cases_for, forget
 from companion.grading.judging.silence import silenced
 from companion.grading.verdict import CheckerFault
 from companion.notebooks import doubts, probing
@@ -31,6 +31,7 @@ from companion.sandbox import (
 )
 
 MAX_WARM_SETS = 3  # each keeps a process with its libraries loaded
+FOR_A_PAPER = ("from companion import my_paper", "import pandas")
 
 
 class Marker:
@@ -60,7 +61,7 @@ class Marker:
                 "code can read. Move it somewhere else."
             )
         self.seed, self.confined, self.limits = seed, confined, limits or Limits()
-        self.workers = workers or _default_workers(self.limits)
+        self.workers = workers or default_workers(self.limits)
         self._pool = ThreadPoolExecutor(self.workers)
         self._launchers: dict[ProblemSet, Launcher] = {}
         self._tasks: dict[ProblemSet, dict[str, Task]] = {}
@@ -119,6 +120,9 @@ class Marker:
             return job.key, job.conclude(self.seed, partial(self._as_at_home, job))
         except (SandboxFault, CheckerFault, OSError) as fault:
             return job.key, job.held(f"It could not be marked. {fault}")
+        finally:
+            if job.problem_set.base:
+                forget()  # or its keys, which are of no more use, would stay in memory
 
     def _as_at_home(self, job: Job, names: list[str]) -> dict[str, Verdict]:
         """The verdicts on the inputs that the student's own checks use."""
@@ -131,20 +135,26 @@ class Marker:
     def _run(self, job: Job, tasks: dict[str, Task]) -> NotebookRun:
         launcher = self._launcher(job.problem_set)
         own, data = job.notebook.metadata.files, job.notebook.metadata.supplied
-        return NotebookRun(launcher, job.plan.cells, tasks, own, data)
+        run = NotebookRun(launcher, job.plan.cells, tasks, own, data)
+        run.sparing = job.problem_set.base is not None
+        return run
 
     def _tasks_of(self, problem_set: ProblemSet) -> dict[str, Task]:
-        if problem_set not in self._tasks:
-            with silenced():  # an exercise may import a library that warns
-                exercises = problem_set.exercises
-            self._tasks[problem_set] = {
-                name: _task(exercise, self.seed) for name, exercise in exercises.items()
-            }
-        return self._tasks[problem_set]
+        if problem_set in self._tasks:
+            return self._tasks[problem_set]
+        with silenced():  # an exercise may import a library that warns
+            exercises = problem_set.exercises
+        tasks = {name: _task(e, self.seed) for name, e in exercises.items()}
+        if not problem_set.base:  # a variant's are used only once
+            self._tasks[problem_set] = tasks
+        return tasks
 
     def _launcher(self, problem_set: ProblemSet) -> Launcher:
-        if problem_set not in self._launchers:
-            busy = {job.problem_set for job in self._running.values()}
+        """All the variants of a paper share one, which is told nothing of any."""
+        shared = problem_set.base or problem_set
+        if shared not in self._launchers:
+            running = [job.problem_set for job in self._running.values()]
+            busy = {one.base or one for one in running}
             idle = [one for one in self._launchers if one not in busy]
             while idle and len(self._launchers) >= MAX_WARM_SETS:
                 self._launchers.pop(idle.pop(0)).close()
@@ -153,7 +163,7 @@ class Marker:
             split = "from companion.sandbox.statements import split\n"
             given = [c for c in problem_set.release.cells if c.cell_type == "code"]
             public = [name for name in problem_set.worth if name not in private]
-            self._launchers[problem_set] = Launcher(
+            self._launchers[shared] = Launcher(
                 self.limits,
                 confined=self.confined,
                 warm_up=[
@@ -162,13 +172,14 @@ class Marker:
                     load,
                     *(f"{load}find({n!r})" for n in public),
                     *(f"import {module}" for module in _probe_modules(problem_set)),
+                    *(FOR_A_PAPER if problem_set.base else ()),
                 ],
                 rehearsal=[
                     *(f"{load}rehearse({name!r})" for name in public),
                     *(f"{split}split({cell.source!r})" for cell in given),
                 ],
             )
-        return self._launchers[problem_set]
+        return self._launchers[shared]
 
 
 def _at_home(problem_set: ProblemSet, name: str, only_worked: bool) -> BaseExercise:
@@ -178,9 +189,7 @@ def _at_home(problem_set: ProblemSet, name: str, only_worked: bool) -> BaseExerc
         return exercise
     if only_worked and isinstance(exercise, Exercise):
         return replace(exercise, examples=exercise.examples[:1], num_inputs=0)
-    with suppress(ValueError, LookupError):  # it has none that this version can read
-        return ProblemSet.carried(problem_set.practice or "").exercises[name]
-    return exercise
+    return problem_set.at_home.get(name, exercise)
 
 
 def _probe_modules(problem_set: ProblemSet) -> list[str]:
@@ -207,7 +216,7 @@ def _imports(problem_set: ProblemSet) -> Iterator[str]:
             yield "\n".join(s for s in statements if "blackjax" not in s)
 
 
-def _default_workers(limits: Limits) -> int:
+def default_workers(limits: Limits) -> int:
     own = psutil.Process()
     cores = len(own.cpu_affinity()) if hasattr(own, "cpu_affinity") else os.cpu_count()
     return max(1, min(cores or 1, psutil.virtual_memory().available // limits.memory))

@@ -23,6 +23,7 @@ from companion.problems.registry import PRACTICE, SET_OF, find, judge
 
 _hints_shown: Counter[str] = Counter()
 _being_marked = False
+_pack: Pack | None = None
 
 
 def check(name: str, answer: Answer) -> float:
@@ -37,7 +38,7 @@ def check(name: str, answer: Answer) -> float:
     with silenced():  # an exercise may import a library that warns
         seed = int(os.environ.get("COMPANION_SEED", 0))
         verdict = judge(_find(name), answer, seed=seed)
-    _show(verdict.message, as_html(verdict))
+    display(verdict.message, html=as_html(verdict))
     return verdict.earned
 
 
@@ -48,10 +49,16 @@ def load_practice(data: str | None = None) -> None:
         data: Practice inputs, what right and wrong answers give for them, and the
             hints. The marker takes it out, as it has no use for it.
     """
-    global _being_marked
+    global _being_marked, _pack
     _being_marked = data is None
     if data is not None:
-        PRACTICE.update((one.name, one) for one in Pack.read(data).exercises)
+        _pack = Pack.read(data)
+        PRACTICE.update((one.name, one) for one in _pack.exercises)
+
+
+def loaded() -> Pack | None:
+    """What `load_practice` was last given."""
+    return _pack
 
 
 def _find(name: str) -> BaseExercise:
@@ -60,12 +67,21 @@ def _find(name: str) -> BaseExercise:
     try:
         return find(name, others=PRACTICE)
     except ValueError as error:
+        if _pack and any(cell.get("id") == f"about_{name}" for cell in _pack.cells):
+            raise ValueError(_unchecked(name, _pack)) from None
         if name in SET_OF or PRACTICE:
             raise
         raise ValueError(
             f"{error} If your instructor set it, first run the folded cell that begins "
             '"# Run this cell".'
         ) from None
+
+
+def _unchecked(name: str, pack: Pack) -> str:
+    """Why a question of this notebook has no check."""
+    if any(cell.get("id") == f"check_{name}" for cell in pack.cells):
+        return "Open your paper first: type your id in `my_paper`, and run that cell."
+    return f"A person marks {name}, so it has no check and no hints."
 
 
 def check_example(answer: Answer, *, inputs: list[Any], expected: Any) -> float | None:
@@ -87,7 +103,7 @@ def check_example(answer: Answer, *, inputs: list[Any], expected: Any) -> float 
                 f"{label} {name} = {show(value)}" for name, value in parts.items()
             ]
     text = "\n".join(filter(None, lines))
-    _show(text, f"<pre>{with_code(text)}</pre>")
+    display(text, html=f"<pre>{with_code(text)}</pre>")
     return None if not failure and right else 0.0
 
 
@@ -109,7 +125,8 @@ def hint(name: str) -> None:
         f"Hint {number} of {len(hints)}. {text}"
         for number, text in enumerate(hints[: _hints_shown[name]], start=1)
     ]
-    _show("\n\n".join(lines), "".join(f"<p>{with_code(line)}</p>" for line in lines))
+    html = "".join(f"<p>{with_code(line)}</p>" for line in lines)
+    display("\n\n".join(lines), html=html)
 
 
 @contextmanager
@@ -123,11 +140,13 @@ def once_solved() -> Iterator[None]:
         print("This cell will show its result once you have solved the exercise above.")
 
 
-def _show(text: str, html: str) -> None:
+def display(text: str, **forms: object) -> None:
+    """Print the text or, in a notebook, show its `html` or `markdown` form."""
     ipython = sys.modules.get("IPython")
     if ipython and ipython.get_ipython():
-        from IPython.display import display
+        from IPython.display import publish_display_data
 
-        display({"text/plain": text, "text/html": str(html)}, raw=True)
+        rich = {f"text/{kind}": str(form) for kind, form in forms.items()}
+        publish_display_data({"text/plain": text, **rich})
     else:
         print(text)

@@ -3,7 +3,7 @@
 from functools import cache, partial
 
 from companion import content, files
-from companion.course.authoring import private
+from companion.course.authoring import private, variants
 from companion.course.authoring.data_files import DataFiles
 from companion.course.layout import Course
 from companion.notebooks import ProblemSet, cells
@@ -26,6 +26,10 @@ class Sets:
         self.data = cache(partial(DataFiles, course))
         self.fingerprint = cache(self._fingerprint)
 
+    def is_paper(self, name: str) -> bool:
+        """Whether it differs by student."""
+        return variants.folder(self.course, name).is_dir()
+
     def _load(self, name: str) -> ProblemSet:
         own = private.load(self.course, name)
         return ProblemSet.load(self.paths[name], private.checked(own))
@@ -41,7 +45,8 @@ class Sets:
             return f"{name} is not among the `sets` in course.toml."
         unreleased = f"Run `companion course release {name}` first."
         if not self.course.notebook("release", name).exists():
-            if name in settings.private or not copy_source(self.course, name):
+            own = name in settings.private or name in content.PAPERS
+            if own or not copy_source(self.course, name):
                 return unreleased
             files.write(
                 self.course.notebook("release", name), self.paths[name].read_bytes()
@@ -52,6 +57,12 @@ class Sets:
             if graded.get(entry.graded_cell) != entry.exercise.points:
                 return unreleased
         known = [*SET_OF, *(exercise.name for exercise in self.load(name).private)]
+        known += self.load(name).asked if self.is_paper(name) else []
+        if self.load(name).asked and not self.is_paper(name):
+            return (
+                f"{name} differs by student, but {variants.FOLDER}/{name} is missing. Put "
+                "back a copy of it."
+            )
         if odd := sorted(points.keys() - {f"check_{exercise}" for exercise in known}):
             return (
                 f"In {name}, the test cell {odd[0]} is not the check of any exercise."
@@ -78,13 +89,14 @@ class Sets:
         ]
 
     def _fingerprint(self, name: str) -> str:
-        """A hash of all in the course that a set's marks depend on."""
+        """A hash of all in the course that a set's marks depend on, but for variants."""
         modules = self.course.settings.private.get(name, [])
+        paths = [self.course.root / module for module in modules]
         return files.digest(
             self.course.seed,
             self.course.settings.limits,
             self.release(name),
-            *((self.course.root / module).read_bytes() for module in modules),
+            *(path.read_bytes() for path in paths if not private.varies(path)),
         )
 
 

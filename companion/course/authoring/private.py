@@ -23,6 +23,7 @@ from companion.problems.registry import SET_OF
 
 # Names of cells and of functions that a released notebook has already.
 TAKEN = {"title", "setup", "own_setup", packs.ID, "check", "hint", "load_practice"}
+TAKEN_IN_A_PAPER = ("paper", "my_paper", "my_story", "worked_solution")
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def checked(entries: Iterable[Private]) -> list[BaseExercise]:
 
 
 def load(course: Course, problem_set: str) -> list[Private]:
-    """The exercises that course.toml adds to a set."""
+    """The exercises that course.toml adds to a set, less those that vary by student."""
     paths = [
         course.root / name for name in course.settings.private.get(problem_set, [])
     ]
@@ -61,7 +62,7 @@ def load(course: Course, problem_set: str) -> list[Private]:
                 f"{path.name} is in {step}/, whose files students are given. Move it to "
                 "the course's own folder."
             )
-    found = [*map(read, paths)]
+    found = [read(path) for path in paths if not varies(path)]
     if len({entry.exercise.name for entry in found}) < len(found):
         raise ValueError(f"Two private exercises of {problem_set} have the same name.")
     return found
@@ -72,7 +73,18 @@ def read(path: Path) -> Private:
     return _read(path, path.read_bytes())
 
 
-def check_name(name: str) -> None:
+def module(path: Path) -> ModuleType:
+    """The module as its file stands now. It is run once."""
+    return _module(path, path.read_bytes())
+
+
+def varies(path: Path) -> bool:
+    """Whether a module defines `variant(rng)`, in place of an `EXERCISE`."""
+    names = vars(module(path))
+    return "EXERCISE" not in names and callable(names.get("variant"))
+
+
+def check_name(name: str, *, varied: bool = False) -> None:
     """It will name a function, a cell and a column."""
     if not re.fullmatch(r"[A-Za-z]\w{0,49}", str(name), re.ASCII) or keyword.iskeyword(
         name
@@ -82,7 +94,8 @@ def check_name(name: str) -> None:
         )
     if name in SET_OF:
         raise ValueError(f"{name!r} is the name of an exercise of the book.")
-    if name in TAKEN or name.startswith(("check_", "about_")):
+    in_paper = name in TAKEN_IN_A_PAPER or name.startswith(("heading_", "working_"))
+    if name in TAKEN or name.startswith(("check_", "about_")) or (varied and in_paper):
         raise ValueError(f"{name!r} is a name that the notebook itself uses.")
 
 
@@ -116,13 +129,17 @@ def located(path: Path) -> Iterator[None]:
         raise ValueError(f"In {path.name}{where}: {what}") from error
 
 
+_module = cache(run)
+
+
 @cache
 def _read(path: Path, source: bytes) -> Private:
-    module = run(path, source)
+    module = _module(path, source)
     exercise = getattr(module, "EXERCISE", None)
     if not isinstance(exercise, BaseExercise | Written):
         raise ValueError(
-            f"{path.name} should define EXERCISE, as in EXERCISE = log_density(...). "
+            f"{path.name} should define EXERCISE, as in EXERCISE = log_density(...), "
+            "or else `variant(rng)`. "
             "`companion course exercise` writes a file to start from."
         )
     try:

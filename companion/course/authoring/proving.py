@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from companion.course.authoring import composing, private
+from companion.course.authoring import private
 from companion.course.authoring.private import Private
 from companion.grading import Answer, judge, prove
 from companion.grading.judging.silence import silenced
@@ -13,6 +13,7 @@ from companion.grading.kinds.written import Written
 from companion.grading.mistakes import Named
 from companion.grading.practice.choosing import choose
 from companion.grading.practice.pack import Practice
+from companion.grading.probes import parameters_of
 from companion.models.explain.candidates import Known
 
 OTHER_SEED = 1  # stands in for a course's secret one
@@ -55,7 +56,7 @@ def report(path: Path, answers: Iterable[Path] = ()) -> Iterator[str]:
         yield _section("For the marker", exercise.for_the_marker)
         yield "A person marks it, so there is nothing to prove."
         return
-    stub = f"def {exercise.name}({composing.arguments(exercise.reference)}):"
+    stub = f"def {exercise.name}({parameters_of(exercise.reference)}):"
     yield _section("Students start from", f"{exercise.imports}\n\n{stub}")
     hints = (f"{number}. {hint}" for number, hint in enumerate(exercise.hints, 1))
     yield _section("Hints", "\n".join(hints))

@@ -14,16 +14,18 @@ from companion.grading.probes import Answer
 def watching(functions: Sequence[Answer | str]) -> Iterator[list[str]]:
     """The names of those of `functions` that get called. Other code is hardly slowed.
 
-    A string, "package.function", stands for any function of that name in the package.
+    A string, "package.function", stands for any function of that name in the package,
+    and "package.folder.*" for all that are defined there.
     """
     monitor, start = sys.monitoring, sys.monitoring.events.PY_START
     codes = [f.__code__ for f in functions if hasattr(f, "__code__")]
-    named = [f.split(".") for f in functions if isinstance(f, str)]
+    named = [f.rsplit(".", 1) for f in functions if isinstance(f, str)]
     called: list[str] = []
 
     def notice(code: CodeType, _: int) -> Any:
         if code in codes or any(
-            code.co_name == name and package in Path(code.co_filename).parts
+            name in (code.co_name, "*")
+            and f"/{package.replace('.', '/')}/" in Path(code.co_filename).as_posix()
             for package, name in named
         ):
             called.append(code.co_name)

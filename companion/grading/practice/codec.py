@@ -20,6 +20,7 @@ from companion.sandbox import wire
 
 VERSION = 1
 MAX_CHARACTERS = 12 * 2**20
+MAX_READ = 40 * 2**20  # characters. Only the papers of a whole class come near it
 MAX_UNPACKED = 64 * 2**20
 COLLECTIONS = {kind.__name__: kind for kind in (tuple, list, frozenset)}
 MODULE = re.compile(r"companion(\.[a-z]\w*)+")  # and so never `__main__`
@@ -46,9 +47,7 @@ class TooLarge(ValueError):
 
 def encode(tree: Any, limit: int = MAX_CHARACTERS) -> str:
     """The same tree always gives the same text, of at most `limit` characters."""
-    stream = io.BytesIO()
-    wire.write(stream, _written(tree))
-    data = stream.getvalue()
+    data = to_bytes(tree)
     if len(data) <= MAX_UNPACKED and wire.LENGTHS.unpack_from(data)[0] <= wire.MAX_JSON:
         text = f"{VERSION}:{base64.b64encode(zlib.compress(data)).decode()}"
         if len(text) <= limit:
@@ -64,14 +63,34 @@ def decode(text: str) -> Any:
     if int(version) > VERSION:
         raise ValueError(NEWER)
     try:
-        if len(text) > MAX_CHARACTERS:
+        if len(text) > MAX_READ:
             raise TooLarge
         inflater = zlib.decompressobj()
         data = inflater.decompress(base64.b64decode(body, validate=True), MAX_UNPACKED)
         if not inflater.eof:  # only then has its checksum been tested
             raise EOFError
-        written = wire.read(io.BytesIO(data), MAX_UNPACKED)
     except (ValueError, EOFError, zlib.error):
+        raise ValueError(DAMAGED) from None
+    return from_bytes(data)
+
+
+def copied[T](tree: T) -> T:
+    """The tree as it will be once it has been stored and read again."""
+    return from_bytes(to_bytes(tree))
+
+
+def to_bytes(tree: Any) -> bytes:
+    """The tree in `wire`'s format, not yet compressed."""
+    stream = io.BytesIO()
+    wire.write(stream, _written(tree))
+    return stream.getvalue()
+
+
+def from_bytes(data: bytes) -> Any:
+    """Undo `to_bytes`. Raises `ValueError`, as `decode` does."""
+    try:
+        written = wire.read(io.BytesIO(data), MAX_UNPACKED)
+    except (ValueError, EOFError):
         raise ValueError(DAMAGED) from None
     try:
         return _built(written)

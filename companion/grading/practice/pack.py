@@ -14,6 +14,7 @@ from companion.grading.practice.recording import NoKey, plain_probe
 from companion.grading.probes import Call, Probe
 
 HOME = "companion.grading."
+PAPERS = "companion.papers.*"  # off limits in every variant
 
 
 class Address(NamedTuple):
@@ -55,8 +56,13 @@ class Practice(BaseExercise):
         object.__setattr__(self, "probe", probe)
 
     @classmethod
-    def of(cls, exercise: BaseExercise, *, checked: bool = True) -> Self:
-        """Unless `checked`, it has only the hints. Raises `NotPlain`, with the cause."""
+    def of(
+        cls, exercise: BaseExercise, *, checked: bool = True, key: Key | None = None
+    ) -> Self:
+        """With this key, or else its practice one. Unless `checked`, it has only hints.
+
+        Raises `NotPlain`, with the cause.
+        """
         with silenced():
             return cls(
                 name=exercise.name,
@@ -65,7 +71,7 @@ class Practice(BaseExercise):
                 section=exercise.section,
                 off_limits=tuple(_off_limits(exercise)),
                 carried=_carried(exercise) if checked else Call(),
-                recorded=exercise.practice() if checked else NoKey(),
+                recorded=(key or exercise.practice()) if checked else NoKey(),
             )
 
     def key(self, seed: int) -> Key:
@@ -116,6 +122,8 @@ def _off_limits(exercise: BaseExercise) -> Iterator[str]:
         if isinstance(function, str):
             yield function
         elif hasattr(function, "__code__"):
-            package = str(function.__module__).partition(".")[0]
-            if hasattr(sys.modules.get(package), "__path__"):
+            package = (module := str(function.__module__)).partition(".")[0]
+            if module.startswith(PAPERS.removesuffix("*")):
+                yield PAPERS
+            elif hasattr(sys.modules.get(package), "__path__"):
                 yield f"{package}.{function.__code__.co_name}"

@@ -33,6 +33,7 @@ class Question:
         remarks: For the worked solution: what was planted, and why the answer is right.
         given: A wrong answer that the statement asks the student to mend. It earns
             nothing as it stands, and the check at home does not say what is wrong with it.
+        structure: As a `Variant`'s, to which it adds.
     """
 
     exercise: BaseExercise | Written
@@ -43,6 +44,7 @@ class Question:
     working: str = ""
     remarks: str = ""
     given: str = ""
+    structure: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -65,4 +67,4 @@ class Variant:
     structure: Mapping[str, str] = field(default_factory=dict)
 
 
-type Draw = Callable[[np.random.Generator], Variant]
+type Draw = Callable[[np.random.Generator], Variant | Question]
