@@ -107,7 +107,7 @@ class BaseExercise(ABC):
         return self.key(seed)
 
     def practice(self) -> Key:
-        """The key in the notebook of a set: plain data from a public seed, and no formula."""
+        """The key in a set's notebook: plain data from a public seed, with no formula."""
         return self.recorded(0)
 
     def brief(self, naming: bool = True) -> Key:

@@ -56,6 +56,9 @@ ADVICE = {
     r"[Nn]ame argument|needs a name|Name needs to be a string": (
         'A PyMC variable takes its name first, as in `pm.Normal("a", 0, 1)`.'
     ),
+    r"`(shape|size)` parameter must be.*numpy": (
+        "PyMC takes a length only as Python's own integer. Wrap yours in `int(...)`."
+    ),
     r"TensorVariable|PyTensor|Variables do not support": (
         "A PyMC variable stands for a value that is not known yet, so NumPy, `math` "
         "and `if` cannot use it. Use `pm.math`."

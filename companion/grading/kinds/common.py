@@ -132,6 +132,12 @@ class ModelExercise(BaseExercise):
         """That of the first table."""
         return self.read(self.tables(0, 0)[0])
 
+    def readings(self, seed: int) -> Iterator[tuple["Reading", Inputs]]:
+        """Each of `tables(seed)`, after its reading."""
+        first, *others = self.tables(seed)
+        yield self.reading, first
+        yield from ((self.read(table), table) for table in others)
+
     def wording(self) -> "Wording":
         """The words for findings about this model's terms."""
         from companion.grading.kinds.wording import Wording
@@ -194,7 +200,7 @@ class ModelExercise(BaseExercise):
                 f"The data of {self.name} should be a dict with the model's arguments as "
                 f"its keys: {', '.join(wanted)}."
             )
-        if (size := sum(map(np.size, table.values()))) > MAX_NUMBERS:
+        if (size := _size(table)) > MAX_NUMBERS:
             raise ValueError(
                 f"A table of {self.name} has {size:,} numbers, and the limit is "
                 f"{MAX_NUMBERS:,}. A mistake shows just as well on a few rows."
@@ -214,7 +220,17 @@ class ModelExercise(BaseExercise):
         return function
 
 
+def _size(value: Any) -> int:
+    return (
+        sum(map(_size, value.values()))
+        if isinstance(value, Mapping)
+        else np.size(value)
+    )
+
+
 def _short(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _short(item) for name, item in value.items()}
     if isinstance(value, np.ndarray) and value.dtype.kind == "f":
         return rounded(value)
     return value.round(3) if hasattr(value, "columns") else value

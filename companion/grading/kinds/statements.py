@@ -66,6 +66,9 @@ class Shapes:
             if hasattr(value, "columns"):
                 kinds = ", ".join(f"`{k}` ({_kind(value[k])})" for k in value.columns)
                 rows.append([f"`{name}`", "DataFrame", f"the columns {kinds}"])
+            elif isinstance(value, dict):
+                kinds = ", ".join(f"`{k}` ({_kind(x)})" for k, x in value.items())
+                rows.append([f"`{name}`", "dict", f"the NumPy arrays {kinds}"])
             else:
                 shapes = [np.shape(table[name]) for table in self._tables]
                 rows.append([f"`{name}`", self._words(shapes, (), name), _kind(value)])

@@ -1,13 +1,14 @@
 """What each slip in a model's formulas would add to its term, alone and in pairs."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, islice
 from typing import NamedTuple
 
 import numpy as np
 
+from companion.grading.kinds.prints import Prints
 from companion.grading.kinds.slip import Slip
 from companion.models.explain.candidates import Known
 from companion.models.explain.changes import Name
@@ -20,6 +21,7 @@ from companion.models.reference.terms import Term
 
 MAX_PAIRS = 3_000  # for one term
 PAIRS_IN_PRACTICE = 200  # each takes a few kilobytes of a released notebook
+PAIRS_IN_BRIEF = 100  # in all, as each takes ten bytes of every student's paper
 
 
 class Pair(NamedTuple):
@@ -153,6 +155,47 @@ class Variations:
         # Two slips may undo each other, and a huge constant leaves no digits to compare.
         shows = np.ptp(column[finite]) > 1e-6 and abs(column[finite]).min() < 1e9
         return column if shows else None
+
+
+@dataclass(frozen=True)
+class Formulas:
+    """All that the slips of a model's terms are worked out from, as plain data.
+
+    Attributes:
+        terms: Each one's value at each point, and its line. For the rest see `Variations`.
+    """
+
+    terms: dict[Term, tuple[np.ndarray, Line]]
+    values: dict[str, np.ndarray]
+    lines: dict[str, Line]
+    mislabelled: dict[str, list[str]]
+    slips: tuple[Slip, ...]
+
+    @cached_property
+    def singles(self) -> tuple[Known, ...]:
+        """Each slip alone."""
+        return tuple(known for term in self._each for known in term.singles())
+
+    @cached_property
+    def pairs(self) -> dict[Term, Iterable[Pair]]:
+        """Two at once, by their term."""
+        return {term.term: Later(term.pairs) for term in self._each}
+
+    def prints(self, points: Callable[[Term], np.ndarray]) -> dict[Term, Prints]:
+        """Every slip alone, and the likeliest pairs: a term's share is as its slips'."""
+        found = {}
+        for term, pairs in ((each.term, each.pairs()) for each in self._each):
+            own = [(s.column, [s.name]) for s in self.singles if s.term == term]
+            count = PAIRS_IN_BRIEF * len(own) // max(len(self.singles), 1)
+            both = [(pair.column, pair.names) for pair in islice(pairs, count)]
+            if own:
+                found[term] = Prints.of(points(term), [*own, *both])
+        return found
+
+    @cached_property
+    def _each(self) -> list[Variations]:
+        rest = self.values, self.lines, self.mislabelled, self.slips
+        return [Variations(term, *own, *rest) for term, own in self.terms.items()]
 
 
 def fits(column: np.ndarray, gap: np.ndarray, tolerance: np.ndarray) -> bool:

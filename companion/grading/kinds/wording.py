@@ -39,7 +39,7 @@ class Wording:
     Attributes:
         slips: The author's. Their formulas are not needed here.
         potentials: The terms that are neither a prior nor a likelihood by their form.
-        keys: Each variable's key in the position, by which a slip calls its Jacobian.
+        keys: Each variable's key in the position, by which its Jacobian is called.
     """
 
     slips: tuple[Slip, ...] = ()
@@ -111,7 +111,10 @@ class Wording:
             groups[self._kind(term.variable, term.kind), held].append(term.variable)
         order = ["prior", "term", "likelihood", "Jacobian"]
         return [
-            Claim(f"{_subject(kind, names)} {'are' if names[1:] else 'is'} right", held)
+            Claim(
+                f"{self._subject(kind, names)} {'are' if names[1:] else 'is'} right",
+                held,
+            )
             for (kind, held), names in sorted(
                 groups.items(), key=lambda item: order.index(item[0][0])
             )
@@ -127,16 +130,15 @@ class Wording:
             names = [*dict.fromkeys(f.variable for f in (first, *rest))]
             kind = self._kind(first.variable, first.term)
             if slip := self._slip(first):
-                keys = self.keys if first.term == "jacobian" else {}
-                called = _listed([keys.get(name, name) for name in names])
+                called = _listed(self._called(kind, names))
                 title = slip.title.replace("{variables}", called)
                 vague = slip.of != first.variable and title == slip.title
-                where = f" See the {_subject(kind, names)[4:]}." * vague
+                where = f" See the {self._subject(kind, names)[4:]}." * vague
                 yield Named(slip.id, title, slip.explanation + where, slip.section)
                 continue
             what, _, advice = first.advice.partition(". ")
             lesson = LESSONS.get((first.term, first.fault.split()[0]), "")
-            subject = _subject(kind, names)
+            subject = self._subject(kind, names)
             subject = f"Each of the {subject[4:]}" if names[1:] else subject
             yield Named(
                 _id(*names, kind, first.fault),
@@ -164,11 +166,16 @@ class Wording:
             return "term"
         return "Jacobian" if kind == "jacobian" else kind
 
+    def _called(self, kind: str, names: Sequence[str]) -> list[str]:
+        """A Jacobian goes by the position's keys. That of a joint map has several."""
+        if kind != "Jacobian":
+            return [*names]
+        return [self.keys.get(k, k) for name in names for k in name.split(", ")]
 
-def _subject(kind: str, names: Sequence[str]) -> str:
-    """Such as "The priors of `a` and `b`"."""
-    plural, of = "s" * (len(names) > 1), "of " * (kind != "term")
-    return f"The {kind}{plural} {of}{_listed(names)}"
+    def _subject(self, kind: str, names: Sequence[str]) -> str:
+        """Such as "The priors of `a` and `b`"."""
+        plural, of = "s" * (len(names) > 1), "of " * (kind != "term")
+        return f"The {kind}{plural} {of}{_listed(self._called(kind, names))}"
 
 
 def _listed(names: Sequence[str]) -> str:

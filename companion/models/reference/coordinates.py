@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 
-type Transforms = Mapping[str, Callable] | Callable | None
+type Transforms = Mapping[Any, Callable] | Callable | None
 
 MAX_SIZE = 100_000
 MAX_MAPPED = 2_000  # the Jacobian matrix of the reader's own maps is dense
@@ -28,6 +28,7 @@ class Coordinates:
     Args:
         position: Any tree of arrays. It is a dict, unless `transforms` is one function.
         transforms: The reader's maps. An entry that has none is passed on as it is.
+            One under a tuple of names takes an entry for each, and gives as many values.
         names: The model's variables, to which the position's keys are matched.
 
     Attributes:
@@ -51,8 +52,9 @@ class Coordinates:
         constrain = transforms
         if not callable(transforms):
             maps = dict(transforms or {})
-            keys = _match(position, [*dict.fromkeys([*names, *maps])], bool(names))
-            self._keys = {name: key for name, key in keys.items() if name not in maps}
+            mapped = [name for key in maps for name in names_in(key)]
+            keys = _match(position, [*dict.fromkeys([*names, *mapped])], bool(names))
+            self._keys = {name: key for name, key in keys.items() if name not in mapped}
             places = self.unravel(np.arange(len(self.start)))
             self.blocks = {
                 name: Block([name], places[key].ravel())
@@ -60,10 +62,7 @@ class Coordinates:
             }
 
             def constrain(position: Any) -> dict[str, Any]:
-                results = {name: maps[name](position[keys[name]]) for name in maps}
-                return {
-                    k: x[0] if isinstance(x, tuple) else x for k, x in results.items()
-                }
+                return through(maps, {name: position[keys[name]] for name in mapped})
 
         passed = [column for block in self.blocks.values() for column in block.columns]
         self._free = np.setdiff1d(np.arange(len(self.start)), passed)
@@ -88,6 +87,13 @@ class Coordinates:
         position = self.unravel(z)
         found = {name: position[key] for name, key in self._keys.items()}
         return found | (self._map(z) if self.mapped else {})
+
+    def at_points(self, points: np.ndarray) -> dict[str, np.ndarray]:
+        """`variables` at each of some flat positions, with the points first."""
+        places = self.unravel(np.arange(len(self.start)))
+        found = {name: points[:, places[key]] for name, key in self._keys.items()}
+        rows = [self._map(z) for z in points] if self.mapped else [{}]
+        return found | {k: np.array([np.asarray(x[k]) for x in rows]) for k in rows[0]}
 
     def log_dets(self, z: np.ndarray) -> dict[str, np.ndarray]:
         """For each mapped block, numbers that add up to its log |dx/dz|."""
@@ -153,6 +159,25 @@ class Coordinates:
             unused = unused - columns
         if unused:
             raise ValueError("Part of the position affects none of the variables.")
+
+
+def names_in(key: str | tuple[str, ...]) -> tuple[str, ...]:
+    """The variables that a map gives, from its key in `transforms`."""
+    return (key,) if isinstance(key, str) else key
+
+
+def through(maps: Mapping[Any, Callable], entries: Mapping[str, Any]) -> dict[str, Any]:
+    """What the maps make of their variables' entries. A log-Jacobian is left out."""
+    found = {}
+    for key, function in maps.items():
+        x = function(*(entries[name] for name in names_in(key)))
+        if isinstance(key, str):
+            found[key] = x[0] if isinstance(x, tuple) else x
+        elif isinstance(x, tuple | list) and len(x) == len(key):
+            found.update(zip(key, x, strict=True))
+        else:
+            raise ValueError(f"The map of {key} should return a tuple of {len(key)}.")
+    return found
 
 
 def _too_many(size: int, limit: int) -> str:

@@ -32,7 +32,7 @@ def to_jax(
     """
     if not outputs:
         return lambda *values: ()
-    graph = FunctionGraph(list(inputs), _frozen(inputs, outputs), clone=True)
+    graph = FunctionGraph(list(inputs), frozen(inputs, outputs), clone=True)
     with warnings.catch_warnings(action="ignore"):  # that JAX drops assertions
         get_mode("JAX").including(INVALID_IS_IMPOSSIBLE).optimizer.rewrite(graph)
         return jax_funcify(graph)
@@ -52,13 +52,14 @@ def compiled(
     except (NotImplementedError, TypeError, IndexError):
         mode = get_mode("FAST_COMPILE").including("stabilize", INVALID_IS_IMPOSSIBLE)
         slow = pytensor.function(
-            list(inputs), _frozen(inputs, outputs), mode=mode, on_unused_input="ignore"
+            list(inputs), frozen(inputs, outputs), mode=mode, on_unused_input="ignore"
         )
         return lambda *values: finish(slow(*values))
     return run
 
 
-def _frozen(inputs: Sequence[Variable], outputs: Sequence[Variable]) -> list[Variable]:
+def frozen(inputs: Sequence[Variable], outputs: Sequence[Variable]) -> list[Variable]:
+    """The outputs as ordinary tensors, with `pm.Data` at today's values."""
     constants: dict[Variable, Variable] = {
         variable: variable.type.make_constant(variable.get_value())
         for variable in graph_inputs(outputs, blockers=inputs)

@@ -13,6 +13,7 @@ from pymc.initial_point import make_initial_point_fn
 from pytensor.graph import Variable, graph_replace
 from pytensor.graph.traversal import ancestors
 
+from companion.models.reference.batches import on_points
 from companion.models.reference.coordinates import Coordinates, Transforms
 from companion.models.reference.graphs import QUICK, compiled, plain, to_jax
 from companion.models.reference.terms import Kind, Law, Sums, Term, summarise
@@ -131,7 +132,10 @@ class PymcTerms:
             rounded = _is_single_precision(term, model[name])
             self.terms.append(Term(name, kind, frozenset(uses), rounded))
         self.terms += [Term(k, "jacobian", uses) for k, uses in space.mapped.items()]
-        self._sums = graph.function([*graph.terms.values()], self._example, summary)
+
+    @cached_property
+    def _sums(self) -> Callable[[dict[str, Any]], Any]:
+        return self.graph.function([*self.graph.terms.values()], self._example, summary)
 
     def sums(self, points: np.ndarray) -> Sums:
         rows = [
@@ -157,13 +161,16 @@ class PymcTerms:
         }
 
     def log_dets(self, points: np.ndarray) -> dict[str, np.ndarray]:
-        found = [self.space.log_dets(z) for z in points]
-        mapped = {label: np.array([at[label] for at in found]) for label in found[0]}
+        mapped = self._mapped_log_dets(points)
         columns = self._details(points) if self._layout[2] else []
         return mapped | {
             name: columns[i].reshape(len(points), -1)
             for name, i in self._layout[2].items()
         }
+
+    def _mapped_log_dets(self, points: np.ndarray) -> dict[str, np.ndarray]:
+        found = [self.space.log_dets(z) for z in points]
+        return {label: np.array([at[label] for at in found]) for label in found[0]}
 
     def slope(self, point: np.ndarray) -> np.ndarray | None:
         return self._slope and np.asarray(self._slope(point))
@@ -182,8 +189,8 @@ class PymcTerms:
             return None
 
     @cached_property
-    def _layout(self) -> tuple[Callable, dict[Term, tuple[str, range]], dict[str, int]]:
-        """A function for all that explaining needs, and where each part is in its list."""
+    def _layout(self) -> tuple[list, dict[Term, tuple[str, range]], dict[str, int]]:
+        """All that explaining needs, and where each part is in that list."""
         graph, outputs, laws, log_dets = self.graph, list[Variable](), {}, {}
         for term, expression in zip(self.terms, graph.terms.values(), strict=False):
             rv = graph.model[term.variable]
@@ -194,11 +201,44 @@ class PymcTerms:
                 parts = graph.of([rv, *law[1]])
                 laws[term] = law[0], range(len(outputs), len(outputs) + len(parts))
                 outputs += parts
-        return graph.function(outputs, self._example), laws, log_dets
+        return outputs, laws, log_dets
+
+    @cached_property
+    def _detail(self) -> Callable[[dict[str, Any]], Any]:
+        return self.graph.function(self._layout[0], self._example)
 
     def _details(self, points: np.ndarray) -> list[np.ndarray]:
-        rows = [self._layout[0](self.space.variables(z)) for z in points]
+        rows = [self._detail(self.space.variables(z)) for z in points]
         return [np.array(column, float) for column in zip(*rows, strict=True)]
+
+
+class SmallTerms(PymcTerms):
+    """The same for a model on a few rows, where NumPy is done before XLA has compiled."""
+
+    def sums(self, points: np.ndarray) -> Sums:
+        terms = self._run(*self.inputs(points))[: len(self.graph.terms)]
+        if self.space.mapped:
+            terms += self._mapped_log_dets(points).values()
+        flat = [np.asarray(x, float).reshape(len(points), -1) for x in terms]
+        fields = [
+            (x.sum(1), abs(x).sum(1), x.min(1, initial=np.inf), np.isreal(x).sum(1))
+            for x in flat
+        ]
+        return Sums(*np.transpose(fields, (1, 2, 0)))
+
+    def inputs(self, points: np.ndarray) -> list[np.ndarray]:
+        """Those of the graph, with the points first."""
+        found = self.space.at_points(points)
+        return [found[name] for name in self.graph.inputs]
+
+    @cached_property
+    def _run(self) -> Callable[..., list[np.ndarray]]:
+        outputs = [*self.graph.terms.values(), *self._layout[0]]
+        return on_points([*self.graph.inputs.values()], outputs)
+
+    def _details(self, points: np.ndarray) -> list[np.ndarray]:
+        details = self._run(*self.inputs(points))[len(self.graph.terms) :]
+        return [np.array(column, float) for column in details]
 
 
 def summary(terms: list[Any]) -> jax.Array:

@@ -1,15 +1,16 @@
 """`log_density(name, model, data, points=...)`"""
 
 import pickle
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import jax
 import numpy as np
 
 from companion.grading.inputs import rounded
+from companion.grading.judging.assessment import key_for
 from companion.grading.kinds.common import Data, ModelExercise, Options
 from companion.grading.kinds.log_density.probe import VALUE, DensityProbe, at
 from companion.grading.mistakes import Section
@@ -17,7 +18,9 @@ from companion.grading.probes import Answer, Inputs
 from companion.grading.verdict import Verdict
 
 if TYPE_CHECKING:
-    from companion.grading.kinds.log_density.key import DensityKey
+    from companion.grading.kinds.log_density.key import DensityKey, Sheet
+    from companion.grading.kinds.log_density.sheets import Entry
+    from companion.models.formulas.reading import Reading
 
 
 class log_density(ModelExercise):
@@ -38,6 +41,9 @@ class log_density(ModelExercise):
         stable: Whether it must stay finite far out, where `log(pdf(x))` underflows.
         transforms: For a variable that is not to have the book's coordinates, your JAX
             function from z to it. Its key is `NAME_raw`, and its docstring says what z is.
+            A joint map goes under a tuple of names. It takes a z for each, and returns
+            a tuple of the variables.
+        keys: For any variable, another key in the position, or `(key, meaning)`.
         reference: A right answer of your own, for `prove` to hold against the model.
         options: `examples`, `hints`, `section`, `formulas`, `statement`, `mistakes` and
             `off_limits`: see `Options`.
@@ -56,13 +62,15 @@ class log_density(ModelExercise):
         points: float,
         gradient: bool = False,
         stable: bool = False,
-        transforms: Mapping[str, Callable[[Any], Any]] | None = None,
+        transforms: Mapping[Any, Callable[..., Any]] | None = None,
+        keys: Mapping[str, str | tuple[str, str]] | None = None,
         reference: Answer | None = None,
         **options: Unpack[Options],
     ) -> None:
         super().__init__(name, model, data, points, options)
         self.probe, self.stable = DensityProbe(gradient), stable
         self.gradient, self.transforms = gradient, dict(transforms or {})
+        self.keys = dict(keys or {})
         self.imports = (
             "import jax\nimport jax.numpy as jnp\nimport numpy as np\n"
             "from jax.scipy import special, stats"
@@ -83,43 +91,69 @@ class log_density(ModelExercise):
             if (key := pickle.dumps(table)) not in built:
                 built.clear()
                 with jax.ensure_compile_time_eval():  # to outlast this trace
-                    built[key] = in_jax(self.read(table), self.transforms)
+                    built[key] = in_jax(self.read(table), self.transforms, self.entries)
             return built[key](position)
 
         return self.with_signature(from_the_model, "position")
 
+    @cached_property
+    def entries(self) -> dict[str, "Entry"]:
+        """Each variable's place in the position."""
+        from companion.grading.kinds.log_density.sheets import entries
+
+        return entries(self.reading, self.transforms, self.keys)
+
     def key(self, seed: int) -> "DensityKey":
         """The model's terms at a few hundred positions, on each table."""
-        from companion.grading.kinds.log_density import key, sheets
+        rng = np.random.default_rng([seed, 2])
+        return self._key(self._sheet(*each, rng) for each in self.readings(seed))
+
+    @np.errstate(all="ignore")
+    def recorded(self, seed: int) -> "DensityKey":
+        return cast("DensityKey", key_for(self, seed)).as_data()
+
+    @np.errstate(all="ignore")
+    def practice(self) -> "DensityKey":
+        return self.recorded(0).without_formulas()
+
+    @np.errstate(all="ignore")
+    def abridged(self, naming: bool) -> "DensityKey":
+        """On each table but the worked one, whose numbers an answer may have copied."""
+        from companion.grading.kinds.log_density import brief
+
+        rng = np.random.default_rng(0)
+        full = (self._sheet(self.read(x), x, rng, few=True) for x in self.tables(0)[1:])
+        key = self._key(brief.abridged(sheet, naming) for sheet in full)
+        return key.without_formulas() if naming else key.bare()
+
+    def _sheet(
+        self, reading: "Reading", table: Inputs, rng: Any, *, few: bool = False
+    ) -> "Sheet":
+        from companion.grading.kinds.log_density.sheets import sheet
+
+        return sheet(
+            reading,
+            table,
+            rng,
+            transforms=self.transforms,
+            keys=self.entries,
+            slips=self.slips,
+            gradient=self.gradient,
+            stable=self.stable,
+            few=few,
+        )
+
+    def _key(self, made: Iterable["Sheet"]) -> "DensityKey":
+        from companion.grading.kinds.log_density.key import DensityKey
         from companion.grading.kinds.variations import Later
 
-        rng = np.random.default_rng([seed, 2])
-        made = tuple(
-            sheets.sheet(
-                self.read(table),
-                table,
-                rng,
-                transforms=self.transforms,
-                slips=self.slips,
-                gradient=self.gradient,
-                stable=self.stable,
-            )
-            for table in self.tables(seed)
-        )
-        cases = [sheet.case for sheet in made]
-        whole = Later(lambda: self.wrong_outputs(cases))
-        entries = sheets.entries(self.reading, self.transforms)
-        keys = {name: entry.key for name, entry in entries.items()}
-        return key.DensityKey(made, replace(self.wording(), keys=keys), whole)
-
-    def recorded(self, seed: int) -> "DensityKey":
-        with np.errstate(all="ignore"):
-            return self.key(seed).as_data()
+        sheets = tuple(made)
+        whole = Later(lambda: self.wrong_outputs([sheet.case for sheet in sheets]))
+        keys = {name: entry.key for name, entry in self.entries.items()}
+        return DensityKey(sheets, replace(self.wording(), keys=keys), whole)
 
     def flaws(self, seed: int) -> list[str]:
         """Each term must matter, and each of the author's slips be named as itself."""
-        from companion.grading.judging.assessment import key_for
-
         key: Any = key_for(self, seed)
         blank = Verdict(exercise=self.name, points=self.points, title="")
 
@@ -135,20 +169,20 @@ class log_density(ModelExercise):
             if np.isfinite(sheet.tolerance).mean() < 0.3
         ]
         with np.errstate(all="ignore"):
-            return flaws or self.slip_flaws(self.slips, first.slips, with_slip)
+            return flaws or self.slip_flaws(self.slips, first.singles, with_slip)
 
     def default_hints(self) -> tuple[str, str, str]:
-        from companion.grading.kinds.log_density.sheets import entries
         from companion.grading.kinds.statements import in_code
 
-        keys = entries(self.reading, self.transforms)
-        lines = self.reading.lines.values()
+        keys, lines = self.entries, self.reading.lines.values()
         terms = [
             in_code(line) if line.legible else f"the term of `{line.name}`"
             for line in lines
             if line.role != "derived" and "Flat" not in line.family
         ]
-        moved = ", ".join(f"`{e.key}`" for name, e in keys.items() if e.key != name)
+        moved = ", ".join(
+            f"`{e.key}`" for name, e in keys.items() if e.meaning != f"`{name}` itself"
+        )
         jacobians = f", and a log-Jacobian for each element of {moved}" * bool(moved)
         return (
             "Go through the position's entries. For each, is the prior stated for that "
@@ -162,9 +196,8 @@ class log_density(ModelExercise):
 
     def default_statement(self) -> str:
         from companion.grading.kinds import statements
-        from companion.grading.kinds.log_density.sheets import entries
 
-        keys, shapes = entries(self.reading, self.transforms), statements.Shapes(self)
+        keys, shapes = self.entries, statements.Shapes(self)
         rows = [
             [f'`"{entry.key}"`', self._shape(shapes, name), entry.meaning]
             for name, entry in keys.items()

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 
 from companion.grading.feedback.show import show_inputs, show_pair
 from companion.grading.judging.faults import misfit
 from companion.grading.judging.marks import AGREES, FOR_PARTS
+from companion.grading.kinds.keys import Slips, TermKey
+from companion.grading.kinds.log_density import by_prints
 from companion.grading.kinds.log_density.probe import TWICE, VALUE, at
 from companion.grading.kinds.variations import PAIRS_IN_PRACTICE, Pair, fits
-from companion.grading.kinds.wording import DIFFERS, UNNAMED, Status, Wording
+from companion.grading.kinds.wording import DIFFERS, UNNAMED, Status
 from companion.grading.mistakes import Named
 from companion.grading.probes import Inputs, Outputs
 from companion.grading.verdict import Claim, Difference, Verdict
@@ -55,7 +57,7 @@ NOWHERE = "It is NaN or infinite where the model's is finite"
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Sheet(Slips):
     """All that is needed to explain the values on one table.
 
     Attributes:
@@ -64,6 +66,7 @@ class Sheet:
         slopes: The gradient at the first few points, and the error allowed in it.
         stable: Whether an answer must be finite even where plain formulas overflow.
         slips: What the slips in the model's formulas would add, and `pairs` two at once.
+        num_wide: How many of the points, at the end, have their logs and logits far out.
     """
 
     case: Inputs
@@ -74,6 +77,20 @@ class Sheet:
     stable: bool
     slips: Iterable[Known]
     pairs: Iterable[Pair]
+    num_wide: int = NUM_WIDE
+
+    def listed(self) -> "Sheet":
+        """With its slips worked out, and no formula left."""
+        pairs = (*islice(self._pairs, PAIRS_IN_PRACTICE),)
+        return replace(self, slips=self.singles, pairs=pairs, formulas=None)
+
+    @property
+    def _pairs(self) -> Iterable[Pair]:
+        return (
+            chain.from_iterable(self.formulas.pairs.values())
+            if self.formulas
+            else self.pairs
+        )
 
     @property
     def total(self) -> np.ndarray:
@@ -109,17 +126,26 @@ class Sheet:
     def findings(self, seen: Observation) -> list[Finding]:
         """General faults and slips together, and failing that two slips in one term."""
         found, terms = list[Finding](), self.catalogue.terms
+        if self.prints:  # then the laws are rounded, and so is what a fault would add
+            error = 1e-7 * np.nan_to_num(abs(seen.gap))
+            seen = replace(seen, tolerance=seen.tolerance + error)
+            if alone := by_prints.alone(self.prints, seen, only_authors=True):
+                return alone
         if np.isfinite(seen.gap[0]):
             along = moving(seen)
             changes = self.catalogue.changes([t for t in terms if t.uses & along])
-            found = explain(seen, terms, [*changes, *(s.change for s in self.slips)])
+            found = explain(seen, terms, [*changes, *(s.change for s in self.singles)])
         if found and all(finding.fault != UNNAMED for finding in found):
             return found
-        singles = ((s.term, s.column, [s.name]) for s in self.slips)
-        for made in (singles, self.pairs):
+        singles = ((s.term, s.column, [s.name]) for s in self.singles)
+        for made in (singles, self._pairs):
             for term, column, names in made:
                 if fits(column, seen.gap, self.tolerance):
                     return [Finding(term.variable, term.kind, *n[:2]) for n in names]
+        if self.prints and (
+            printed := by_prints.find(self.prints, self.catalogue, seen)
+        ):
+            return printed
         return (
             found + comparing.not_finite(seen, found)
             if np.isfinite(seen.gap[0])
@@ -179,25 +205,8 @@ class Sheet:
         return all(f.fault in VAGUE and f.along for f in own)
 
 
-@dataclass(frozen=True)
-class DensityKey:
-    """A `Key`. `whole` has the author's whole wrong answers, with their outputs."""
-
-    sheets: tuple[Sheet, ...]
-    wording: Wording
-    whole: Iterable[tuple[Named, list[Outputs]]]
-
-    @property
-    def cases(self) -> list[Inputs]:
-        return [sheet.case for sheet in self.sheets]
-
-    def as_data(self) -> "DensityKey":
-        """With every array worked out, and no formula left."""
-        sheets = [
-            replace(s, slips=(*s.slips,), pairs=(*islice(s.pairs, PAIRS_IN_PRACTICE),))
-            for s in self.sheets
-        ]
-        return DensityKey((*sheets,), self.wording.without_formulas(), (*self.whole,))
+class DensityKey(TermKey[Sheet]):
+    """A `Key` for a log density."""
 
     def assess(self, verdict: Verdict, received: list[Outputs]) -> Verdict:
         sides = [*zip(self.sheets, received, strict=True)]
@@ -205,6 +214,8 @@ class DensityKey:
             if misfit(outputs, {VALUE: sheet.total}):
                 return replace(verdict, title="The result has the wrong shape or type")
         wrong = [(s, o) for s, o in sides if not s.seen(o[VALUE] * 1.0).agrees]
+        if wrong and not self.explains:
+            return verdict
         status = self.sheets[0].all_right
         if wrong:
             verdict = self._explained(verdict, *wrong[0])
@@ -280,7 +291,7 @@ def _halved(verdict: Verdict) -> Verdict:
 def _only_far_out(sheet: Sheet, yours: np.ndarray) -> bool:
     """Whether it is right wherever no plain formula overflows."""
     tame = observing.is_tame(sheet.catalogue.sums)
-    tame[-NUM_WIDE:] = False
+    tame[-sheet.num_wide :] = False
     near = replace(
         sheet, tolerance=np.where(tame, sheet.tolerance, np.inf), stable=False
     )

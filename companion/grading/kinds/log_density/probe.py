@@ -24,7 +24,7 @@ NEEDS_VALUES = (jax.errors.JAXTypeError, jax.errors.JAXIndexError)
 class DensityProbe:
     """Each case has `data`, and `positions` with the points along their first axis.
 
-    If it has `rows`, the answer is also tried with those arguments repeated. No mark is
+    If it has `rows`, the answer is also tried with those arguments or columns repeated. No mark is
     lost there: it only tells the likelihood from the rest.
 
     Attributes:
@@ -43,11 +43,10 @@ class DensityProbe:
 
     def _twice(self, answer: Answer, case: Inputs) -> dict[str, Any]:
         data, positions = case["data"], case["positions"]
-        if repeated := {k: np.concatenate([data[k]] * 2) for k in case.get("rows", ())}:
+        if rows := case.get("rows"):
             with suppress(Exception):
-                outputs = DensityProbe(False)._observe(
-                    answer, positions, data | repeated
-                )
+                repeated = _doubled(data, rows)
+                outputs = DensityProbe(False)._observe(answer, positions, repeated)
                 return {TWICE: outputs[VALUE]}
         return {}
 
@@ -94,6 +93,19 @@ class DensityProbe:
 def at(positions: Inputs, point: int) -> Inputs:
     """One position."""
     return {key: array[point].copy() for key, array in positions.items()}
+
+
+def _doubled(data: Any, rows: list[str]) -> Any:
+    """With each of these arrays twice over, wherever in the data it is."""
+    if hasattr(data, "columns"):
+        places = np.tile(np.arange(len(data)), 1 + any(k in data for k in rows))
+        return data.iloc[places].reset_index(drop=True)
+    if not isinstance(data, dict):
+        return data
+    return {
+        name: np.concatenate([x, x]) if name in rows else _doubled(x, rows)
+        for name, x in data.items()
+    }
 
 
 def _one_by_one(answer: Answer, positions: Inputs, data: Inputs) -> dict[str, Any]:

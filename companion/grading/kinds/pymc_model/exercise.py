@@ -1,8 +1,8 @@
 """`pymc_model(name, model, data, points=...)`"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any, Unpack
+from typing import Any, Unpack, cast
 
 import numpy as np
 
@@ -10,8 +10,8 @@ from companion.grading.judging.assessment import key_for
 from companion.grading.judging.observation import observe
 from companion.grading.kinds import statements
 from companion.grading.kinds.common import Data, ModelExercise, Options
-from companion.grading.kinds.pymc_model import sheets
-from companion.grading.kinds.pymc_model.key import ModelKey
+from companion.grading.kinds.pymc_model import brief, sheets
+from companion.grading.kinds.pymc_model.key import ModelKey, Sheet
 from companion.grading.kinds.pymc_model.probe import Caller, ModelProbe
 from companion.grading.kinds.slip import Slip
 from companion.grading.kinds.variations import Later
@@ -78,36 +78,50 @@ class pymc_model(ModelExercise):
         **options: Unpack[Options],
     ) -> None:
         super().__init__(name, model, data, points, options)
-        self.probe = self._probe = ModelProbe(caller)
+        self.probe: ModelProbe = ModelProbe(caller)
         self.reference: Answer = model
         self._own, self.slips = self.slips, [*self.slips, *SLIPS]
 
     def build(self, table: Inputs) -> Any:
-        return self._probe.build(self.model, table)[0]
+        return self.probe.build(self.model, table)[0]
 
     def key(self, seed: int) -> ModelKey:
         """The model's terms at about a hundred sets of values, on each table."""
-
-        def right(case: Inputs) -> Outputs:
-            seen = observe(self.probe, self.model, [case])
-            if failure := seen.failure:
-                raise ValueError(
-                    f"The model failed. {failure.explanation} {failure.code}"
-                )
-            return seen.outputs[0]
-
         rng = np.random.default_rng([seed, 2])
-        made = tuple(
-            sheets.sheet(self.read(table), table, rng, right, self.slips)
-            for table in self.tables(seed)
+        return self._key(
+            sheets.sheet(reading, table, rng, self._right, self.slips)
+            for reading, table in self.readings(seed)
         )
-        cases = [sheet.case for sheet in made]
-        whole = Later(lambda: self.wrong_outputs(cases))
-        return ModelKey(made, self.wording(), whole)
 
+    @np.errstate(all="ignore")
     def recorded(self, seed: int) -> ModelKey:
-        with np.errstate(all="ignore"):
-            return self.key(seed).as_data()
+        return cast(ModelKey, key_for(self, seed)).as_data()
+
+    @np.errstate(all="ignore")
+    def practice(self) -> ModelKey:
+        return self.recorded(0).without_formulas()
+
+    @np.errstate(all="ignore")
+    def abridged(self, naming: bool) -> ModelKey:
+        """On each table but the worked one, whose numbers an answer may have copied."""
+        rng = np.random.default_rng(0)
+        full = (
+            sheets.sheet(self.read(x), x, rng, self._right, self.slips, brief=True)
+            for x in self.tables(0)[1:]
+        )
+        key = self._key(brief.abridged(sheet, naming) for sheet in full)
+        return key.without_formulas() if naming else key.bare()
+
+    def _key(self, made: Iterable[Sheet]) -> ModelKey:
+        listed = tuple(made)
+        whole = Later(lambda: self.wrong_outputs([sheet.case for sheet in listed]))
+        return ModelKey(listed, self.wording(), whole)
+
+    def _right(self, case: Inputs) -> Outputs:
+        seen = observe(self.probe, self.model, [case])
+        if failure := seen.failure:
+            raise ValueError(f"The model failed. {failure.explanation} {failure.code}")
+        return seen.outputs[0]
 
     def flaws(self, seed: int) -> list[str]:
         """Each term must be finite, and each of the author's slips be named as itself."""
@@ -126,7 +140,7 @@ class pymc_model(ModelExercise):
             if np.isfinite(one.value(term)).sum() < 12
         ]
         with np.errstate(all="ignore"):
-            return flaws or self.slip_flaws(self._own, sheet.slips, with_slip)
+            return flaws or self.slip_flaws(self._own, sheet.singles, with_slip)
 
     @cached_property
     def _lines(self) -> dict[str, Any]:

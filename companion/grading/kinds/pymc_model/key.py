@@ -10,9 +10,10 @@ import numpy as np
 from companion.grading.feedback.show import show_inputs, show_pair
 from companion.grading.judging.faults import misfit
 from companion.grading.judging.marks import AGREES
+from companion.grading.kinds.keys import Slips, TermKey
 from companion.grading.kinds.pymc_model.probe import MISNAMED, OTHERS, SPARE
 from companion.grading.kinds.variations import PAIRS_IN_PRACTICE, Pair, fits
-from companion.grading.kinds.wording import DIFFERS, UNNAMED, Wording
+from companion.grading.kinds.wording import DIFFERS, UNNAMED
 from companion.grading.mistakes import Named
 from companion.grading.probes import Inputs, Outputs
 from companion.grading.verdict import Claim, Difference, Verdict
@@ -34,7 +35,7 @@ PLAUSIBLE = 200  # a log density this far below the usual may underflow on eithe
 
 
 @dataclass(frozen=True)
-class Sheet:
+class Sheet(Slips):
     """All that is needed to explain a model's terms on one table.
 
     Attributes:
@@ -44,6 +45,8 @@ class Sheet:
         sizes: How many unconstrained numbers each variable takes.
         far: For each variable, the points at which it is far out or past a bound.
         slips: What the slips in the model's formulas would add, and `pairs` two at once.
+        near: If the laws are known only at the first few points, the catalogue of those.
+        rounding: The error that rounding has left in the terms, as a share of them.
     """
 
     case: Inputs
@@ -53,6 +56,16 @@ class Sheet:
     far: dict[str, np.ndarray]
     slips: Iterable[Known]
     pairs: dict[Term, Iterable[Pair]]
+    near: Catalogue | None = None
+    rounding: float = 0.0
+
+    def listed(self) -> "Sheet":
+        """With its slips worked out, and no formula left."""
+        if not self.formulas:
+            return self
+        pairs = self.formulas.pairs.items()
+        some = {term: (*islice(own, PAIRS_IN_PRACTICE),) for term, own in pairs}
+        return replace(self, slips=self.singles, pairs={**some}, formulas=None)
 
     def value(self, term: Term) -> np.ndarray:
         """The right term."""
@@ -68,7 +81,7 @@ class Sheet:
     def agrees(self, term: Term, yours: np.ndarray, where: Any = True) -> bool:
         """Up to a constant, wherever the term is compared and plausible."""
         value, tolerance = self.value(term), self.tolerance(term)
-        counted = np.isfinite(value) & (np.isfinite(yours) | _plausible(value)) & where
+        counted = np.isfinite(value) & (np.isfinite(yours) | plausible(value)) & where
         return _parallel(yours[counted], value[counted], tolerance[counted])
 
     def level(self, names: Iterable[str]) -> np.ndarray:
@@ -85,7 +98,8 @@ class Sheet:
         ordinary = np.isfinite(value).all(axis=1)
         yours = sum(outputs[f"term of {t.variable}"] for t in self.catalogue.terms)
         yours, value = (yours + outputs[OTHERS])[ordinary], value[ordinary]
-        return _parallel(yours, value.sum(axis=1), 1e-9 * abs(value).sum(axis=1))
+        error = (1e-9 + self.rounding) * abs(value).sum(axis=1)
+        return _parallel(yours, value.sum(axis=1), error)
 
     def of_form(self, outputs: Outputs) -> list[Finding]:
         """Faults in a variable's shape, in what it is made from, and in its range."""
@@ -113,10 +127,10 @@ class Sheet:
         [term] = [term for term in self.catalogue.terms if term.variable == name]
         for parent in term.uses - {name}:  # whose own range is not this one's fault
             tried = tried & np.isfinite(outputs[f"term of {parent}"])
-        if (tried & ~np.isfinite(right) & _plausible(yours)).any():
+        if (tried & ~np.isfinite(right) & plausible(yours)).any():
             return "too wide"
         return "too narrow" * bool(
-            (tried & _plausible(right) & ~np.isfinite(yours)).any()
+            (tried & plausible(right) & ~np.isfinite(yours)).any()
         )
 
     def of_term(
@@ -126,45 +140,29 @@ class Sheet:
         gap = np.where(where, yours - self.value(term), np.nan)
         tolerance = np.where(where, self.tolerance(term), np.inf)
         tolerance = tolerance + 1e-6 * np.nan_to_num(abs(gap), posinf=0)
-        own = [slip for slip in self.slips if slip.term == term]
-        if (finite := np.isfinite(gap)).sum() > 5:
-            unit = np.eye(len(gap))
-            view = View(unit - unit[finite.argmax()], gap, tolerance)
-            changes = [*self.catalogue.changes([term]), *(slip.change for slip in own)]
+        own = [slip for slip in self.singles if slip.term == term]
+        names = self.prints[term].find(gap, tolerance) if term in self.prints else []
+        printed = [Finding(term.variable, term.kind, *name[:2]) for name in names]
+        if len(names) == 1 and names[0].oddness < 0:  # the author's are the likeliest
+            return printed
+        catalogue = self.near or self.catalogue
+        count = len(catalogue.sums.value)
+        if (finite := np.isfinite(gap[:count])).sum() > 5:
+            unit = np.eye(count)
+            view = View(unit - unit[finite.argmax()], gap[:count], tolerance[:count])
+            changes = [*catalogue.changes([term]), *(slip.change for slip in own)]
             if found := explain_term(view, changes):
                 return found
-        for made in ([(term, s.column, [s.name]) for s in own], self.pairs[term]):
-            for _, column, names in made:
+        pairs = (self.formulas or self).pairs.get(term, ())
+        for made in ([(term, s.column, [s.name]) for s in own], pairs):
+            for _, column, both in made:
                 if fits(column, gap, tolerance):
-                    return [Finding(term.variable, term.kind, *n[:2]) for n in names]
-        return [Finding(term.variable, term.kind, UNNAMED, DIFFERS)]
+                    return [Finding(term.variable, term.kind, *n[:2]) for n in both]
+        return printed or [Finding(term.variable, term.kind, UNNAMED, DIFFERS)]
 
 
-@dataclass(frozen=True)
-class ModelKey:
-    """A `Key`. `whole` has the author's whole wrong answers, with their outputs."""
-
-    sheets: tuple[Sheet, ...]
-    wording: Wording
-    whole: Iterable[tuple[Named, list[Outputs]]]
-
-    @property
-    def cases(self) -> list[Inputs]:
-        return [sheet.case for sheet in self.sheets]
-
-    def as_data(self) -> "ModelKey":
-        """With every array worked out, and no formula left."""
-        sheets = [
-            replace(
-                sheet,
-                slips=(*sheet.slips,),
-                pairs={
-                    t: (*islice(p, PAIRS_IN_PRACTICE),) for t, p in sheet.pairs.items()
-                },
-            )
-            for sheet in self.sheets
-        ]
-        return ModelKey((*sheets,), self.wording.without_formulas(), (*self.whole,))
+class ModelKey(TermKey[Sheet]):
+    """A `Key` for a PyMC model."""
 
     def assess(self, verdict: Verdict, received: list[Outputs]) -> Verdict:
         wrong: list[Verdict] = []
@@ -279,7 +277,8 @@ def _finding(name: str, fault: str) -> Finding:
     return Finding(name, "prior", fault, ADVICE[fault])
 
 
-def _plausible(term: np.ndarray) -> np.ndarray:
+def plausible(term: np.ndarray) -> np.ndarray:
+    """Where a term is finite, and not so far below the usual that it may underflow."""
     usual = np.nan_to_num(np.nanmedian(term[:9]), neginf=0)
     return np.isfinite(term) & (term > usual - PLAUSIBLE)
 

@@ -10,18 +10,19 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 import pymc as pm
 import pytensor
+import pytensor.tensor as pt
+from pytensor.compile import optdb
+from pytensor.graph import FunctionGraph
 from scipy.optimize import linear_sum_assignment
 
-from companion.grading.evaluator.interpreter import evaluate
 from companion.grading.feedback.show import show_inputs
 from companion.grading.probes import Answer, BadAnswer, Inputs, unpack
 from companion.models import newton
-from companion.models.reference.graphs import plain, to_jax
+from companion.models.reference.batches import on_points
+from companion.models.reference.graphs import frozen, plain
 from companion.models.reference.pymc_terms import Graph
 
 OTHERS = "other terms"
@@ -57,7 +58,6 @@ class ModelProbe:
                 with (
                     pm.Model(model=None),
                     pytensor.config.change_flags(mode="FAST_COMPILE", cxx=""),
-                    jax.enable_x64(True),
                 ):
                     model, claims = self.build(answer, copy.deepcopy(case["data"]))
                     results.append(_observe(model, case) | claims)
@@ -90,38 +90,41 @@ def _observe(model: pm.Model, case: Inputs) -> dict[str, Any]:
     targets = {name: _fitted(x, shapes[name]) for name, x in values.items()}
 
     graph = Graph(model, given=values)
-    outputs = [*graph.terms.values(), *map(plain, graph.of([model[k] for k in links]))]
-    function = to_jax([*graph.inputs.values()], outputs)
+    made = graph.of([model[name] for name in links])
     sizes = [int(np.prod(shapes[name])) for name in helpers]
     owners = np.repeat(helpers, sizes)
-
-    def at(flat: jax.Array, given: Arrays) -> tuple[jax.Array, Any]:
-        parts = zip(helpers, jnp.split(flat, np.cumsum(sizes, dtype=int)), strict=False)
-        inputs = given | {name: part.reshape(shapes[name]) for name, part in parts}
-        results = function(
-            *(inputs[k].astype(x.dtype) for k, x in graph.inputs.items())
-        )
-        made = [jnp.ravel(x) * 1.0 for x in results[len(graph.terms) :]]
-        linked = jnp.concatenate([jnp.zeros(0), *made])
-        return linked, (linked, [jnp.ravel(x) for x in results[: len(graph.terms)]])
-
-    given = {name: targets[name] for name in values if name in free}
     count = len(next(iter(values.values())))
-    start = np.full((count, len(owners)), 0.1)
-    run = _on_points(jax.jacfwd(at, has_aux=True) if helpers else at, start, given)
     wanted = np.hstack(
         [np.zeros((count, 0)), *(targets[k].reshape(count, -1) for k in links)]
     )
 
-    def miss(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        slopes, (linked, _) = run(flat, given)
-        return linked - wanted, slopes
+    def inputs(flat: np.ndarray) -> list[np.ndarray]:
+        parts = zip(
+            helpers, np.split(flat, np.cumsum(sizes, dtype=int), 1), strict=False
+        )
+        found = targets | {k: part.reshape(count, *shapes[k]) for k, part in parts}
+        return [found[name] for name in graph.inputs]
 
-    flat = newton.solve(miss, start, abs(wanted)) if helpers and links else start
-    slopes, (linked, elements) = run(flat, given)
-    slopes = slopes if helpers else np.zeros((*wanted.shape, 0))
-    terms = dict(zip(graph.terms, elements, strict=True))
+    flat = np.full((count, len(owners)), 0.1)
+    linked, slopes = wanted, np.zeros((*wanted.shape, len(owners)))
+    if links:
+        link = _with_slopes(graph, made, helpers, wanted.shape[1])
 
+        def miss(flat: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            linked, slopes = link(inputs(flat))
+            return linked - wanted, slopes
+
+        flat = newton.solve(miss, flat, abs(wanted)) if helpers else flat
+        linked, slopes = link(inputs(flat))
+    elements = on_points([*graph.inputs.values()], [*graph.terms.values()])(
+        *inputs(flat)
+    )
+    terms = {
+        term: np.asarray(x, float).reshape(count, -1)
+        for term, x in zip(graph.terms, elements, strict=True)
+    }
+
+    given = [name for name in values if name in free]
     found = {name: _total(terms, own.get(name, name)) for name in [*given, *own]}
     rest = {name for name, _ in terms} - {*given, *own.values(), *helpers}
     rows = np.repeat(links, [targets[k][0].size for k in links])
@@ -199,12 +202,32 @@ def _fitted(values: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return np.multiply.outer(means, np.ones(shape))
 
 
-def _on_points(function: Callable[..., Any], *example: Any) -> Callable[..., Any]:
-    """The function of every point at once, traced now and then run by NumPy."""
-    program, form = jax.make_jaxpr(jax.vmap(function), return_shape=True)(*example)
-    return lambda *arguments: jax.tree.unflatten(
-        jax.tree.structure(form), evaluate(program, *jax.tree.leaves(arguments))
+def _with_slopes(
+    graph: Graph, made: list[Any], helpers: list[str], size: int
+) -> Callable[[list[np.ndarray]], tuple[np.ndarray, np.ndarray]]:
+    """From the graph's inputs to the `size` elements of `made`, and their derivatives.
+
+    Those are in shape (point, element, element of the helpers).
+    """
+    inputs, weights = [*graph.inputs.values()], pt.dvector(shape=(size,))
+    linked = pt.concatenate([x.ravel().astype(float) for x in frozen(inputs, made)])
+    lowered = FunctionGraph(inputs, [linked], copy_inputs=False)
+    optdb["lower_xtensor"].query("+fast_compile").rewrite(lowered)
+    rows = pytensor.grad(
+        (lowered.outputs[0] * weights).sum(),
+        [graph.inputs[name] for name in helpers],
+        disconnected_inputs="ignore",
     )
+    run = on_points([*inputs, weights], [linked, *rows])
+
+    def link(arrays: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        count = len(arrays[0])
+        each = (np.repeat(x, size, axis=0) for x in arrays)
+        values, *parts = run(*each, np.tile(np.eye(size), (count, 1)))
+        slopes = [x.reshape(count, size, -1) for x in parts]
+        return values[::size], np.concatenate([np.zeros((count, size, 0)), *slopes], 2)
+
+    return link
 
 
 def _total(terms: Terms, name: str) -> Any:

@@ -1,23 +1,32 @@
 """Choose values for a model's named variables, and work out there what it gives."""
 
 import ast
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from companion.grading.kinds.prints import coarse
 from companion.grading.kinds.pymc_model.key import Sheet
 from companion.grading.kinds.slip import Slip
-from companion.grading.kinds.variations import Later, Variations
+from companion.grading.kinds.variations import Formulas
 from companion.grading.probes import Inputs, Outputs
 from companion.models.explain.candidates import Catalogue
-from companion.models.formulas.expressions import Values, parts, simplest, substitute
+from companion.models.formulas.expressions import (
+    Values,
+    evaluate,
+    names,
+    parts,
+    simplest,
+    substitute,
+)
 from companion.models.formulas.lines import VALUE, Line, spelt_out
 from companion.models.formulas.reading import Reading
 from companion.models.reference.terms import Law, Sums, Term
 
 SPREADS = np.tile([0.5, 0.3, 1.0, 1.5], 6)  # of the ordinary points, in z
 NUM_LEVEL = 8  # points at which an array's elements are equal, as one number could be
+BRIEF_SPREADS, BRIEF_LEVEL = SPREADS[:9], 6  # the fewest that a `Sheet` can judge by
 EDGES = (3, -3, 7, -7, 14, -14)  # in z: the last two are all but on a bound
 DECADES = np.outer([1, -1], 3 * 10.0 ** np.arange(-6, 7, 1.5)).ravel()
 
@@ -86,11 +95,16 @@ def sheet(
     rng: np.random.Generator,
     observe: Callable[[Inputs], Outputs],
     slips: Sequence[Slip],
+    *,
+    brief: bool = False,
 ) -> Sheet:
-    """`observe(case)` gives the probe's outputs for the right model."""
+    """`observe(case)` gives the probe's outputs for the right model.
+
+    A `brief` sheet has fewer points, with fewer digits.
+    """
     lines = named_lines(reading)
     unknowns = [name for name, line in lines.items() if line.role == "unknown"]
-    values, far = _values(reading, lines, unknowns, rng)
+    values, far = _values(reading, lines, unknowns, rng, brief)
     dims = {name: [*lines[name].dims] for name in unknowns}
     case = {
         "data": data,
@@ -124,21 +138,22 @@ def sheet(
         for term, line in zip(terms, lines.values(), strict=True)
         if line.known_family
     }
-
-    def variations() -> Iterator[Variations]:
-        wrong = reading.constants.mislabelled
-        for term, own, line in zip(terms, shown.T, lines.values(), strict=True):
-            yield Variations(term, own, line, values, lines, wrong, slips)
-
-    each = [*variations()]
+    formulas = Formulas(
+        dict(zip(terms, zip(shown.T, lines.values(), strict=True), strict=True)),
+        values,
+        lines,
+        reading.constants.mislabelled,
+        (*slips,),
+    )
     return Sheet(
         case,
         expected,
         Catalogue(terms, Sums(shown, abs(shown), shown, sizes), laws),
         {k: reading.start[helpers(reading.lines).get(k, k)].size for k in unknowns},
         far,
-        Later(lambda: (known for term in each for known in term.singles())),
-        {term.term: Later(term.pairs) for term in each},
+        (),
+        {},
+        formulas=formulas,
     )
 
 
@@ -160,6 +175,7 @@ def _values(
     lines: Mapping[str, Line],
     unknowns: list[str],
     rng: np.random.Generator,
+    brief: bool,
 ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
     """Ordinary points, and then for each variable some far out and past its bounds.
 
@@ -170,13 +186,14 @@ def _values(
         raise ValueError(
             f"`{odd[0]}` is discrete. Sum it out, as a sampler would need."
         )
-    spreads = [*SPREADS, *[0.7] * (NUM_LEVEL * len(arrays := _arrays(reading)))]
+    usual, num_level = (BRIEF_SPREADS, BRIEF_LEVEL) if brief else (SPREADS, NUM_LEVEL)
+    spreads = [*usual, *[0.7] * (num_level * len(arrays := _arrays(reading)))]
     positions = {
         name: z + np.array([spread * rng.normal(size=z.shape) for spread in spreads])
         for name, z in reading.start.items()
     }
     for number, name in enumerate(arrays):
-        level = positions[name][len(SPREADS) + number * NUM_LEVEL :][:NUM_LEVEL]
+        level = positions[name][len(usual) + number * num_level :][:num_level]
         level[:] = level.mean(axis=tuple(range(1, level.ndim)), keepdims=True)
     values = reading.values(positions)
     depth: dict[str, int] = {}
@@ -202,6 +219,8 @@ def _values(
             middle, inside, ends = np.split(edges[name], [1, 5], axis=-1)
             beyond = ends + 0.01 * (ends - middle)
             decades = rng.uniform(0.8, 1.2, (*middle.shape[:-1], 1)) * DECADES
+            if brief:  # then they are the same for every student, and take no room
+                decades = np.broadcast_to(coarse(DECADES, 4), decades.shape)
             stretch[name] = np.concatenate([inside, beyond, decades], axis=-1)
         stretches.append((going, stretch))
     total = count + sum(6 + len(DECADES) for _ in stretches)
@@ -212,12 +231,32 @@ def _values(
         far |= dict.fromkeys(
             going, (first <= places) & (places < first + 6 + len(DECADES))
         )
-    return {
+    values = {
         name: np.concatenate([x, *(s[name] for _, s in stretches)], axis=-1)
         if x.shape[-1] > 1
         else x
         for name, x in values.items()
-    }, far
+    }
+    if brief:
+        values |= {k: _shortened(values, lines, k) for k in unknowns}
+    return values, far
+
+
+def _shortened(values: Values, lines: Mapping[str, Line], name: str) -> np.ndarray:
+    """To a few bits of its distance from the middle, and from any bound that it has."""
+    x, line = values[name], lines[name]
+    ends = {
+        k: [text for slot, text in other.slots.items() if slot in ("lower", "upper")]
+        for k, other in lines.items()
+    }
+    is_bound = any(name in names(text) for own in ends.values() for text in own)
+    if is_bound or not line.known_family or line.family == "Dirichlet":
+        return x
+    usual = x[..., : len(BRIEF_SPREADS)]
+    size = np.maximum(usual.std(), abs(x - usual.mean()))
+    for end in ["0", *["1"] * (line.family == "Beta"), *ends[name]]:
+        size = np.minimum(size, abs(x - evaluate(end, values)))
+    return coarse(x, 5, size)
 
 
 def _arrays(reading: Reading) -> list[str]:
