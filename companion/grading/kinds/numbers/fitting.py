@@ -75,6 +75,16 @@ class Posterior:
             return None
         return dict(zip((x.name for x in self._variables), found, strict=True))
 
+    def log_likelihood(self, draws: Draws) -> Draws:
+        """Of each element of each observed variable, at each draw."""
+        graph = Graph(self.model, given=self._start)
+        names = [rv.name for rv in self.model.observed_RVs]
+        rows = zip(*(draws[name] for name in graph.inputs), strict=True)
+        points = [dict(zip(graph.inputs, row, strict=True)) for row in rows]
+        at = graph.function([graph.terms[k, "likelihood"] for k in names], points[0])
+        columns = zip(*map(at, points), strict=True)
+        return dict(zip(names, map(np.array, columns), strict=True))
+
     def _compile(self) -> None:
         graph = Graph(self.model)
         self.terms, inputs = [*graph.terms], [*graph.inputs.values()]

@@ -2,18 +2,21 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import ndtri
 
 from companion.grading.kinds.numbers.key import Band
 from companion.grading.probes import Inputs
 
 type Value = Callable[[Mapping[str, np.ndarray]], float]  # a number, from the draws
 
-RESAMPLES = 1000
-BATCHES = 40
+RESAMPLES = 500
+BATCHES = 60
+ROUGH = 30, 12  # resamples and batches, for a wrong fit
+RESAMPLED = 250  # draws at most, as an error's sd and skewness go as 1 / sqrt(draws)
 MAX_SKEW = 0.6  # beyond which an estimate is too far from normal for a margin to hold
 
 
@@ -27,7 +30,8 @@ class Rows(Mapping[str, np.ndarray]):
 
     def __getitem__(self, name: str) -> np.ndarray:
         self.asked.add(name)
-        return self._draws[name][self._rows].copy()
+        rows = self._draws[name][self._rows]
+        return rows.copy("K") if isinstance(self._rows, slice) else rows
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._draws)
@@ -42,12 +46,14 @@ class Estimate(NamedTuple):
     Attributes:
         sd: That of the student's error less ours, since our draws are finite too.
         uses: The variables that it is made from.
+        step: The least that it can move by, if it takes only a few values.
     """
 
     value: float
     sd: float
     skew: float
     uses: frozenset[str]
+    step: float = 0.0
 
     @property
     def is_reliable(self) -> bool:
@@ -55,8 +61,9 @@ class Estimate(NamedTuple):
 
     def band(self, rate: float) -> Band:
         """An estimate falls outside it at this rate: by Cornish and Fisher's expansion."""
-        z = stats.norm.isf(rate / 2)
-        return Band(self.value, float(self.sd * (z + (z**2 - 1) * self.skew / 6)))
+        z = -ndtri(rate / 2)
+        margin = float(self.sd * (z + (z**2 - 1) * self.skew / 6))
+        return Band(self.value, max(margin, 1.001 * self.step))
 
 
 def value_of(
@@ -81,23 +88,37 @@ def estimate(
     draws: Mapping[str, np.ndarray],
     ess: int,
     rng: np.random.Generator,
+    rough: bool = False,
 ) -> Estimate:
     """The student's error is that of `ess` independent draws, found by resampling.
 
-    Ours comes from the spread between batches of successive draws.
+    Ours comes from the spread between batches of successive draws. Unless it is `rough`,
+    two standard errors are added to each sd, as that is itself an estimate. If it is,
+    two are taken from the skewness, which would otherwise be mostly noise.
     """
     count, whole = len(next(iter(draws.values()))), Rows(draws)
-    theirs = [
-        value(Rows(draws, rng.integers(count, size=ess))) for _ in range(RESAMPLES)
-    ]
-    batches = [
-        value(Rows(draws, at)) for at in np.array_split(np.arange(count), BATCHES)
-    ]
-    # Three standard errors are added to each sd, as it is itself an estimate.
-    sd = np.std(theirs) * (1 + 3 / np.sqrt(2 * RESAMPLES))
-    ours = np.std(batches, ddof=1) / np.sqrt(BATCHES) * (1 + 3 / np.sqrt(2 * BATCHES))
-    skew = abs(stats.skew(theirs)) if sd > 1e-12 * abs(theirs[0]) else 0
-    found = value(whole)
-    return Estimate(
-        found, float(np.hypot(sd, ours)), float(skew), frozenset(whole.asked)
-    )
+    resamples, batches = ROUGH if rough else (RESAMPLES, BATCHES)
+
+    def resampled(times: int, size: int) -> np.ndarray:
+        rows = rng.integers(count, size=(times, size))
+        return np.array([value(Rows(draws, at)) for at in rows])
+
+    def sd(x: Any) -> float:
+        return np.std(x, ddof=1) * (1 if rough else 1 + 2 / np.sqrt(2 * len(x)))
+
+    theirs, step = resampled(resamples, size := min(ess, RESAMPLED)), 0.0
+    levels, counts = np.unique(theirs, return_counts=True)
+    # A quantile of counts moves in whole steps, which do not shrink with more draws.
+    if not rough and counts.max() > resamples / 4:
+        common = levels[counts > 1]
+        step = float(np.diff(common).min()) if common.size > 1 else 0.0
+        theirs = resampled(2 * resamples, size := ess)
+    ends = np.linspace(0, count, batches + 1, dtype=int)
+    ours = sd([value(Rows(draws, slice(*at))) for at in pairwise(ends)]) / batches**0.5
+
+    shrink, gaps = np.sqrt(size / ess), theirs - theirs.mean()
+    varies = gaps.std() > 1e-12 * abs(theirs[0])
+    skew = abs(np.mean(gaps**3)) / gaps.std() ** 3 if varies else 0
+    skew = shrink * max(skew - rough * 2 * np.sqrt(6 / resamples), 0)
+    found, error = value(whole), np.hypot(shrink * sd(theirs), ours)
+    return Estimate(found, float(error), float(skew), frozenset(whole.asked), step)

@@ -49,3 +49,6 @@ class Fitter(Protocol):
 
     def prior(self, rng: np.random.Generator, count: int) -> Draws | None:
         """None if it is improper, or cannot be drawn from."""
+
+    def log_likelihood(self, draws: Draws) -> Draws:
+        """Of each element of each observed variable, at what `draws` last gave."""

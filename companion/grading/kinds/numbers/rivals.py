@@ -11,6 +11,7 @@ from companion.grading.mistakes import Named, Section
 from companion.models.formulas.expressions import names, parts
 from companion.models.formulas.lines import Line, spelt_out
 
+VAGUE = 0.01  # the weight of a prior that is all but flat, yet proper for a count of 0
 POOLING = Section("07_seventy_one_experiments", "One rate or many")
 PRIOR = Named(
     "prior",
@@ -83,10 +84,10 @@ def misreadings(
     if not any((lines[name].names - {name}) & lines.keys() for name in hyper):
         means = {name: draws[name].mean(axis=0) for name in hyper}
         yield PLUGGED_IN, Misreading(pinned=means), set()
-        # Each group's prior is flat: on its own scale, or on the unconstrained one.
+        # Each group's prior is vague: on its own scale, or on the unconstrained one.
         priors = [k for k in own if k[1] == "prior"]
         for lost in [priors] + [own] * (own != priors):
-            yield NO_POOLING, Misreading(dict.fromkeys(lost, 0), pinned=means), void
+            yield NO_POOLING, Misreading(dict.fromkeys(lost, VAGUE), pinned=means), void
 
 
 def of_slip(slip: Slip, lines: Mapping[str, Line]) -> Iterator[Misreading]:

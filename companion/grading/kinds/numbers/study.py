@@ -19,7 +19,7 @@ from companion.grading.probes import Inputs
 from companion.models.formulas.reading import Reading
 
 RIVAL_RATE = 1e-3  # at which one number of a wrong fit falls outside that fit's band
-RIVAL_DRAWS = 4000
+RIVAL_DRAWS = 2400  # for one that need not be told from the right answer
 
 
 def answer_of(
@@ -30,7 +30,7 @@ def answer_of(
         if isinstance(built := model(**table), Mapping):
             return dict(built), {}
         reading = Reading(built, table)
-    return {}, fit(reading, rng, 8 * ess, ess, nuts=True)[1]
+    return {}, fit(reading, rng, 8 * ess, 2 * ess, nuts=True)[1]
 
 
 class Study:
@@ -65,11 +65,13 @@ class Study:
     ) -> None:
         self._reading, self._table, self._values = reading, table, values
         self._own, self._ess, self._rng = own, ess, rng
-        self._fitter, self._draws = fit(reading, rng, 20 * ess, 4 * ess, nuts)
+        effective = min(8 * ess, max(8000, 2 * ess))
+        count = min(20 * ess, max(20_000, 3 * effective))
+        self._fitter, self._draws = fit(reading, rng, count, effective, nuts)
         self._found = {key: self._estimate(key, self._draws) for key in values}
         self.right = {k: x.band(rate / len(values)) for k, x in self._found.items()}
         self.usual = {k: x.band(RIVAL_RATE) for k, x in self._found.items()}
-        self._prior = self._estimates(self._fitter.prior(rng, RIVAL_DRAWS))
+        self._prior = self._estimates(self._fitter.prior(rng, 4000))
         self.unreliable = tuple(
             f"`{key}` rests on too few of the draws for its error to be known. "
             "Ask for a median, a less extreme probability, or a greater `ess`."
@@ -84,13 +86,13 @@ class Study:
         Call each to fit it. Those with an id in `first` come first.
         """
         own, lines = {x.id for x in self._own}, self._reading.lines
-        jobs = [
-            (named.id, partial(self._misread, named, change, void))
-            for named, change, void in rivals.misreadings(
-                self._fitter.terms, lines, self._draws
+        jobs: list[tuple[str, Callable[[], Rival]]] = []
+        usual = rivals.misreadings(self._fitter.terms, lines, self._draws)
+        for named, change, void in (x for x in usual if x[0].id not in own):
+            matters = named.id in first and all(named.id != id for id, _ in jobs)
+            jobs.append(
+                (named.id, partial(self._misread, named, change, void, matters))
             )
-            if named.id not in own
-        ]
         for x in self._own:
             if isinstance(x, Slip):
                 ways = rivals.of_slip(x, lines)
@@ -113,7 +115,10 @@ class Study:
 
     def _in_one_number(self) -> Iterator[Rival]:
         draws = self._draws
-        means = {k: np.broadcast_to(x.mean(axis=0), x.shape) for k, x in draws.items()}
+        uses = frozenset().union(*(found.uses for found in self._found.values()))
+        means = {
+            k: np.broadcast_to(draws[k].mean(axis=0), draws[k].shape) for k in uses
+        }
         for key, band in self.usual.items():
             yield rivals.reversal(key, band, len(next(iter(draws.values()))))
             if 0 < abs(band.value) < 1:
@@ -121,21 +126,29 @@ class Study:
                 yield Rival(percentage(key), {key: hundredfold}, of_the_fit=False)
             try:
                 value = self._values[key](means)
-            except (TypeError, ValueError):  # a count's mean need not be a count
+            except (
+                KeyError,
+                TypeError,
+                ValueError,
+            ):  # a count's mean need not be a count
                 continue
             if value not in (0, 1) and np.isfinite(value):  # not just anyone's guess
                 near = band._replace(value=value)
                 yield Rival(rivals.PLUGGED_IN, {key: near}, of_the_fit=False)
 
     def _misread(
-        self, named: Named, change: Misreading, void: Collection[str] = ()
+        self, named: Named, change: Misreading, void: Collection[str], matters: bool
     ) -> Rival:
-        draws = self._fitter.misread(self._rng, change, RIVAL_DRAWS)
+        """With more draws if it `matters`, so that its own error hides no gap."""
+        count = max(4000, 2 * self._ess) if matters else RIVAL_DRAWS
+        if all(found.uses & {*void} for found in self._found.values()):
+            return Rival(named, {})
+        draws = self._fitter.misread(self._rng, change, count)
         return Rival(named, self._bands(self._estimates(draws, void)))
 
     def _slipped(self, slip: Slip, change: Misreading) -> Rival:
         try:
-            return self._misread(slip.named, change)._replace(is_own=True)
+            return self._misread(slip.named, change, (), True)._replace(is_own=True)
         except ValueError as error:
             raise ValueError(f"The slip {slip.id} cannot be made. {error}") from error
 
@@ -152,9 +165,9 @@ class Study:
         }
         return Rival(named, bands | self._bands(self._estimates(draws)), is_own=True)
 
-    def _estimate(self, key: str, draws: Draws) -> Estimate:
+    def _estimate(self, key: str, draws: Draws, rough: bool = False) -> Estimate:
         try:
-            return estimate(self._values[key], draws, self._ess, self._rng)
+            return estimate(self._values[key], draws, self._ess, self._rng, rough)
         except (LookupError, TypeError, ValueError) as error:
             raise ValueError(
                 f"The number `{key}` could not be worked out from draws of "
@@ -169,7 +182,7 @@ class Study:
         for key, right in self._found.items():
             if draws and right.uses <= draws.keys() - void:
                 with suppress(ValueError):  # as wild draws can make NumPy raise
-                    found[key] = self._estimate(key, draws)
+                    found[key] = self._estimate(key, draws, rough=True)
         return found
 
     def _is_reliable(self, key: str) -> bool:
