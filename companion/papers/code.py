@@ -20,7 +20,8 @@ JAX = (
 FUNCTIONS = {
     "pymc": {name: f"pm.math.{name}" for name in ("exp", "log", "logit", "sigmoid")},
     "numpy": {"exp": "np.exp", "log": "np.log", "sqrt": "np.sqrt"}
-    | {"logit": "special.logit", "sigmoid": "special.expit"},
+    | {"logit": "special.logit", "sigmoid": "special.expit"}
+    | {"log_sigmoid": "special.log_expit", "softplus": "special.softplus"},
     "jax": {name: f"jnp.{name}" for name in ("exp", "log", "log10", "sum", "mean")}
     | {name: f"jax.nn.{name}" for name in ("sigmoid", "log_sigmoid", "softplus")}
     | {"logit": "special.logit"},
@@ -62,7 +63,8 @@ def spelt(expression: str, library: str) -> str:
     """A formula with this library's functions, and only the brackets that it needs."""
     known, text = FUNCTIONS[library], ast.unparse(ast.parse(expression))
     text = re.sub(r"(?<![\w.])(\w+)\(", lambda m: known.get(m[1], m[1]) + "(", text)
-    text = re.sub(r"\b1 / \(([^()]+) / (\w+)\)", r"\2 / (\1)", text)  # a rate's scale
+    text = re.sub(r"\b1 / \(([^()]+) / ([\w.]+)\)", r"\2 / (\1)", text)  # a scale
+    text = re.sub(r" / \(1\)| - 0(?=\))", "", text)
     return ast.unparse(ast.parse(text)).replace("'", '"')
 
 
@@ -127,3 +129,12 @@ def term(line: Line) -> str:
 def assignments(formulas: Mapping[str, str], library: str) -> list[str]:
     """A statement `name = formula` for each."""
     return [f"{name} = {spelt(text, library)}" for name, text in formulas.items()]
+
+
+def summed(name: str, terms: Sequence[str]) -> list[str]:
+    """The statement `name = the sum of these`, in JAX, with a line for each."""
+    first, *rest = (spelt(term, "jax") for term in terms)
+    if not rest:
+        return [f"{name} = {first}"]
+    signed = (f"- {t[1:]}" if t.startswith("-") else f"+ {t}" for t in rest)
+    return [f"{name} = (", *(f"    {term}" for term in (first, *signed)), ")"]

@@ -57,7 +57,9 @@ class Outcome:
 def _wait(count: int, nth: str, rows: int) -> Outcome:
     steady = "{event} at random moments, independently and at a steady rate. "
     if count == 1:
-        law = "So the wait for the first has an exponential distribution with that rate."
+        law = (
+            "So the wait for the first has an exponential distribution with that rate."
+        )
         family, slots = "Exponential", {"lam": "rate"}
     else:
         law = (
@@ -72,8 +74,8 @@ def _wait(count: int, nth: str, rows: int) -> Outcome:
 
 def _wild(nu: int) -> Outcome:
     words = (
-        "Each {row}'s `{y}` scatters about its expected {quantity} with heavy tails: by "
-        f"Student's $t$, with {nu} degrees of freedom and an unknown scale `sigma`."
+        "For each {row}, `{y}` scatters about the expected {quantity}. It has heavy tails: "
+        f"those of Student's $t$, with {nu} degrees of freedom and an unknown scale `sigma`."
     )
     slots = {"nu": str(nu), "mu": "expected", "sigma": "sigma"}
     return Outcome(
@@ -121,8 +123,8 @@ OUTCOMES = (
         {"mu": "log_median", "sigma": "sigma"},
         LOG,
         "log_median",
-        "Each {row}'s `{y}` is log-normal: its logarithm scatters normally about the log "
-        "of the median {quantity}, with an unknown standard deviation `sigma`.",
+        "For each {row}, `{y}` is log-normal: its logarithm scatters normally about the "
+        "log of the median {quantity}, with an unknown standard deviation `sigma`.",
         extra="sigma",
         summary="median ",
     ),
@@ -132,8 +134,8 @@ OUTCOMES = (
         {"alpha": "k", "beta": "k / mean"},
         LOG,
         "mean",
-        "Each {row}'s `{y}` scatters about its mean {quantity} by a gamma distribution, "
-        "with an unknown shape `k`. (A gamma's mean is its shape divided by its rate.)",
+        "For each {row}, `{y}` scatters about the mean {quantity}. It has a gamma "
+        "distribution, with an unknown shape `k`. (A gamma's mean is its shape divided by its rate.)",
         extra="k",
         summary="mean ",
     ),

@@ -93,11 +93,12 @@ def effects(design: Design) -> str:
     scale = f"the {design.quantity}"
     scale = scale if design.is_conjugate else link.words.format(design.quantity)
     if not design.slope:
+        it = "it" if scale == f"the {design.quantity}" else f"its {link.name}"
         return (
-            f"{capital(scale)} is the same for every {story.row} of one {group}. Call it "
-            f"`{a}`. This model leaves {x.meaning} out."
+            f"Each {group} has its own {design.quantity}, which holds for all its "
+            f"{story.rows}. Call {it} `{a}`. This model takes no account of {x.meaning}."
         )
-    step = f"each further {x.step:g} {x.unit}"
+    step = f"each rise of {x.step:g} {x.unit}"
     change = (
         f"{capital(step)} multiplies it by the exponential of `{design.slope.name}`."
         if design.is_conjugate

@@ -1,0 +1,111 @@
+"""The question on the posterior: a contrast, a probability, and a new group."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from companion.grading import Question
+from companion.papers import numbers, simulating
+from companion.papers.design import Design, Population
+from companion.papers.numbers import Asked, Number
+from companion.papers.outcomes import LOG
+from companion.papers.simulating import Cast, Truth
+
+APART = ("no_pooling", "complete_pooling", "means_plugged_in")
+FIT = '''\
+import arviz as az
+from scipy import special
+
+
+def sample(model, seed):
+    """The fit, and its draws with the chains joined along the first axis."""
+    with model:
+        fit = pm.sample(
+            draws=4000, chains=4, nuts_sampler="nutpie", target_accept=0.95,
+            random_seed=seed, progressbar=False,
+        )
+    joined = az.extract(fit).transpose("sample", ...)
+    return fit, {name: joined[name].to_numpy() for name in joined}'''
+RUN = """\
+fit, d = sample(build_model(paper.data), seed=1)
+print(int(fit.sample_stats["diverging"].sum()), "divergences")
+print(az.summary(fit, kind="diagnostics"))
+summarise(d, seed=1)"""
+
+
+def question(
+    rng: np.random.Generator, design: Design, cast: Cast, simulated_from: Design
+) -> tuple[Question, Asked]:
+    x = int(rng.choice([-1, 1])) if design.slope else 0
+    x = 1 if isinstance(design.slope, Population) else x
+
+    def listed(truth: Truth) -> Sequence[Number]:
+        return [*_two_groups(design, cast, x), *_new_group(rng, design, truth, x)]
+
+    asked, wanted = numbers.ask(
+        rng, design, cast, listed, points=5, apart=APART, simulated_from=simulated_from
+    )
+    where = f" All are for {design.story.x.at(x)}." if design.slope else ""
+    made = numbers.question(
+        asked.exercise,
+        wanted,
+        f"Fit your model to `paper.data`, and report these four numbers.{where}",
+        FIT,
+        f"{design.story.group.capitalize()} {cast.small} has few rows, so no pooling and "
+        "complete pooling both move its numbers. Means plugged in make `new_sd` too small.",
+    )
+    return replace(made, working=f"{made.working}\n\n\n{RUN}"), asked
+
+
+def _two_groups(design: Design, cast: Cast, x: int) -> list[Number]:
+    group, quantity = design.story.group, design.quantity
+
+    def pair(other: int) -> list[str]:
+        formula = design.formula(str(x))
+        return [
+            f"{name} = {numbers.of_draws(design, formula, number)}"
+            for name, number in [("first", cast.small), ("second", other)]
+        ]
+
+    first, far, near = (f"{group} {j}'s" for j in (cast.small, cast.far, cast.near))
+    words = f"The posterior mean of {first} {quantity} minus {far}"
+    result = "np.mean(first - second)"
+    if design.outcome.link is LOG:
+        words = f"The posterior median of {first} {quantity} divided by {far}"
+        result = "np.median(first / second)"
+    return [
+        Number("contrast", words, [*pair(cast.far), f"return {result}"]),
+        Number(
+            "higher",
+            f"The posterior probability that {first} {quantity} is higher than {near}",
+            [*pair(cast.near), "return np.mean(first > second)"],
+        ),
+    ]
+
+
+def _new_group(
+    rng: np.random.Generator, design: Design, truth: Truth, x: int
+) -> list[Number]:
+    story, size = design.story, design.story.size
+    amount = round(rng.uniform(size.low, size.high)) if size else None
+    linked = rng.normal(truth.centre + x * truth.slope, truth.spread, 2000)
+    cut = np.quantile(simulating.outcomes(rng, design, linked, amount), 0.76)
+    limit = f"{round(cut)}" if size else numbers.threshold(design, cut)
+    having = f" with {size.words.format(amount)}," if size else ""
+    scale = design.outcome.link.words.format(design.quantity)
+    formula = numbers.of_draws(design, design.formula(str(x), linked=True))
+    return [
+        Number(
+            "new_sd",
+            f"For a new {story.group} that is not in the table, the posterior predictive "
+            f"standard deviation of {scale}",
+            [*numbers.new_group(design), f"return np.std({formula})"],
+        ),
+        Number(
+            "new_above",
+            f"For one {story.row} of such a new {story.group},{having} the posterior "
+            f"predictive probability that `{story.y}` is more than {limit}",
+            [*numbers.new_row(design, x, amount), f"return np.mean(y > {limit})"],
+        ),
+    ]
