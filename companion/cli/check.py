@@ -47,8 +47,9 @@ def _show_marks(console: "Console", work: "Work") -> None:
     marked = work.marked
     table = _table("Exercise", "Points", "Result")
     for name, verdict in marked.verdicts.items():
-        colour = "green" if verdict.passed else "red" if verdict.attempted else "dim"
-        points = f"{verdict.earned:g} of {verdict.points:g}"
+        colour = "green" if verdict.faultless else "red" if verdict.attempted else "dim"
+        earned = "?" if verdict.unmarked else f"{verdict.earned:g}"
+        points = f"{earned} of {verdict.points:g}"
         table.add_row(name, points, verdict.title, style=colour)
         untold = any(claim.held is None for claim in verdict.claims)
         if verdict.attempted and (untold or not verdict.passed):
@@ -56,6 +57,10 @@ def _show_marks(console: "Console", work: "Work") -> None:
             console.rule(style="dim")
     table.add_row("Total", f"{marked.earned:g} of {marked.points:g}", style="bold")
     console.print(f"{work.path.name} is {work.problem_set.name}.", table, sep="\n")
+    if later := sum(v.points for v in marked.verdicts.values() if v.unmarked):
+        console.print(f"The total lacks up to {later:g}, marked after you hand in.")
+    if work.whose:
+        console.print(work.whose)
     for note in marked.notes:
         console.print(f"Note: {note}")
     for name, doubt in marked.doubts.items():
@@ -86,13 +91,14 @@ def _show_progress(console: "Console", works: list["Work"]) -> None:
         table.add_row(
             work.path.name,
             f"{marked.earned:g} of {marked.points:g}",
-            "".join("#" if v.passed else "." for v in marked.verdicts.values()),
+            "".join("#" if v.faultless else "." for v in marked.verdicts.values()),
             left[0] if left else "Done",
             style="" if left else "green",
         )
     # Of two copies of one set, the better counts.
     best = {
-        w.problem_set: w.marked for w in sorted(works, key=lambda w: w.marked.earned)
+        w.problem_set and (w.problem_set.base or w.problem_set): w.marked
+        for w in sorted(works, key=lambda w: w.marked.earned)
     }
     earned = sum(marked.earned for marked in best.values())
     points = sum(one.points for one in best if one)

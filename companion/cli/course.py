@@ -87,11 +87,20 @@ def prove(
         list[Path] | None,
         typer.Option("--answer", help="A Python file with an answer of yours to mark."),
     ] = None,
+    variants: Annotated[
+        int, typer.Option(min=1, help="How many to prove, if it differs by student.")
+    ] = 3,
 ) -> None:
     """Prove an exercise of your own, and show its statement, hints and mistakes."""
-    from companion.course.authoring.proving import report
+    from companion.course.authoring import previewing, private, proving
 
-    for paragraph in report(module, answers or ()):
+    if not private.varies(module.resolve()):
+        report = proving.report(module, answers or ())
+    elif answers:
+        raise ValueError("No one answer fits every variant. Give it as `solution`.")
+    else:
+        report = previewing.report(module.resolve(), variants)
+    for paragraph in report:
         typer.echo(f"{paragraph}\n")
 
 

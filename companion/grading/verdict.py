@@ -145,6 +145,13 @@ class Verdict:
         return self.score == 1
 
     @property
+    def faultless(self) -> bool:
+        """Whether it passes or, if this check gives no mark, shows nothing wrong."""
+        return self.passed or bool(
+            self.unmarked and not (self.mistakes or self.failure)
+        )
+
+    @property
     def attempted(self) -> bool:
         """False for an answer that is missing, or is still the stub."""
         return self.failure != "blank"

@@ -1,11 +1,9 @@
 """The cells of a paper, which are the same for every student, and its worked solution."""
 
-import ast
 import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import nbformat
 from nbformat import NotebookNode, v4
@@ -15,10 +13,11 @@ from companion.grading.kinds.written import Written
 from companion.grading.varying.issued import Issued, Seen, Slot
 from companion.grading.varying.story import story
 from companion.notebooks import cells, packs
+from companion.notebooks.problem_sets import OPENER
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 IMPORT = re.compile(r"(import|from) [\w., ]+")
-WHO, STORY = "my_paper", "my_story"  # the ids of the two cells that open a paper
+WHO, STORY = OPENER, "my_story"  # the ids of the two cells that open a paper
 OPENING = "from companion import my_paper\n\npaper = my_paper({})"
 STUB = "    # YOUR CODE HERE\n    raise NotImplementedError()"
 BLANK = {"prose": "YOUR ANSWER HERE", "plot": "# YOUR CODE HERE"}
@@ -121,17 +120,6 @@ def solve(notebook: NotebookNode, issued: Issued, preface: str) -> None:
     oral = ["### Questions for a short oral", *asked] * bool(asked)
     text = "\n\n".join(["## Worked solution", preface, *oral])
     notebook.cells.insert(1, v4.new_markdown_cell(text, id="worked_solution"))
-
-
-def typed_id(notebook: Any) -> str | int:
-    """What a notebook's last `my_paper(...)` is given, or "" if that is not spelt out."""
-    code = "\n".join(c.source for c in notebook.cells if c.cell_type == "code")
-    pattern = r"""(?m)^[^#\n]*\bmy_paper\(\s*(?:id *= *)?("[^"\n]*"|'[^'\n]*'|\d+)"""
-    found = re.findall(pattern, code)
-    try:
-        return ast.literal_eval(found[-1]) if found else ""
-    except (SyntaxError, ValueError):  # as for 007, which Python does not take
-        return found[-1].strip("\"'")
 
 
 def described(notebook: NotebookNode) -> list[cells.Cell]:

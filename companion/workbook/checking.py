@@ -26,7 +26,7 @@ _being_marked = False
 _pack: Pack | None = None
 
 
-def check(name: str, answer: Answer) -> float:
+def check(name: str, answer: Answer) -> float | None:
     """Mark an answer, show the feedback, and return the points earned.
 
     nbgrader reads that number as the mark of the cell that it ends. The environment
@@ -39,6 +39,8 @@ def check(name: str, answer: Answer) -> float:
         seed = int(os.environ.get("COMPANION_SEED", 0))
         verdict = judge(_find(name), answer, seed=seed)
     display(verdict.message, html=as_html(verdict))
+    if verdict.unmarked and not os.environ.get("NBGRADER_EXECUTION"):
+        return None  # a 0 under the cell would look like a mark
     return verdict.earned
 
 

@@ -1,6 +1,8 @@
 """What a student calls in a paper: `my_paper`, and then `paper.show` and its tables."""
 
+import re
 from collections.abc import Mapping
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -8,14 +10,19 @@ from typing import Any
 from companion.grading.feedback.render import as_html
 from companion.grading.judging.silence import silenced
 from companion.grading.practice import codec
+from companion.grading.practice.pack import Pack
 from companion.grading.varying.issued import Seen
 from companion.grading.varying.sealing import ClassPack, OwnPack
 from companion.grading.varying.story import story
+from companion.notebooks.reading import Node
 from companion.problems.registry import PRACTICE
 from companion.workbook import checking
 
 HANDED_IN = (
     ".my_paper"  # the marker leaves here the paper of whoever handed the work in
+)
+TYPED = re.compile(
+    r"""(?m)^[^#\n]*\bmy_paper\(\s*(?:id *= *)?(?:"(.*?)"|'(.*?)'|(\d+))"""
 )
 
 
@@ -95,6 +102,19 @@ def my_paper(id: str | int = "") -> Paper:
     PRACTICE.update((exercise.name, exercise) for exercise in seen.exercises)
     print(whose(id, initials))
     return Paper(seen)
+
+
+def typed_in(notebook: Node, data: str) -> tuple[Seen, str]:
+    """The paper that a saved notebook opens, with its checks, and whose it is."""
+    with silenced():
+        if isinstance(pack := Pack.read(data), OwnPack):
+            return replace(pack.issued.seen, exercises=pack.exercises), ""
+        if not isinstance(pack, ClassPack):
+            raise ValueError(codec.DAMAGED)
+        code = "\n".join(c.source for c in notebook.cells if c.cell_type == "code")
+        *_, id = ["", *("".join(found) for found in TYPED.findall(code))]
+        initials, seen = pack.open(id)
+    return seen, whose(id, initials)
 
 
 def whose(id: str | int, initials: str) -> str:

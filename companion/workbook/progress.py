@@ -2,10 +2,12 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
 
+from companion.grading.practice import codec
 from companion.notebooks import (
     MAX_BYTES,
     Marked,
@@ -23,13 +25,15 @@ from companion.notebooks.reading import Node, gist, supply
 class Work:
     """A file and how it did. One that cannot be read has no problem set.
 
-    `needs` names the files beside it that it uses.
+    `needs` names the files beside it that it uses. If it is a course's paper, `whose`
+    says for whom it was checked.
     """
 
     path: Path
     problem_set: ProblemSet | None
     marked: Marked
     needs: tuple[str, ...] = ()
+    whose: str = ""
 
     @property
     def unwritten(self) -> list[str]:
@@ -43,38 +47,45 @@ class Work:
 
     @property
     def undrawn(self) -> list[str]:
-        """The plotted answers that have code, but no saved figure for the marker."""
-        figures = self.marked.figures
-        return [key for key in figures if not (figures[key] or key in self.unwritten)]
+        """The plotted answers that have code, but no saved output for the marker."""
+        return [key for key in self.marked.unsaved if key not in self.unwritten]
 
     @property
     def to_do(self) -> list[str]:
         """The exercises that are not yet right."""
-        return [name for name, v in self.marked.verdicts.items() if not v.passed]
+        return [name for name, v in self.marked.verdicts.items() if not v.faultless]
 
 
 def check_notebook(path: Path, seed: int = 0) -> Work:
     """Raises `ValueError`, with the reason, if the notebook can be given no mark."""
-    try:
-        notebook = _read(path)
-        problem_set = _set_of(notebook)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-    with _marker(seed) as marker:
-        marked = marker.mark(notebook, problem_set)
+    with TemporaryDirectory() as scratch:
+        try:
+            notebook = _read(path)
+            problem_set, whose = _opened(notebook, Path(scratch))
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
+        with _marker(seed) as marker:
+            marked = marker.mark(notebook, problem_set)
     if marked.hold:
         raise ValueError(f"{path}: {marked.hold}")
-    return Work(path, problem_set, marked, tuple(sorted(notebook.metadata.files)))
+    return Work(
+        path, problem_set, marked, tuple(sorted(notebook.metadata.files)), whose
+    )
 
 
 def check_workbook(folder: Path, seed: int = 0) -> list[Work]:
     """Each problem set at the top of a folder, and each notebook that cannot be read."""
+    with TemporaryDirectory() as scratch:
+        return _check_all(folder, seed, Path(scratch))
+
+
+def _check_all(folder: Path, seed: int, scratch: Path) -> list[Work]:
     found, jobs = [], []
     for path in sorted(folder.glob("[!.]*.ipynb")):
         notebook = None
         try:
             notebook = _read(path)
-            problem_set = _set_of(notebook)
+            problem_set, _ = _opened(notebook, scratch)
             jobs.append(((path, problem_set), notebook, problem_set))
         except (ValueError, OSError) as error:
             is_ours = notebook is None or notebook.metadata.practice is not None
@@ -87,6 +98,20 @@ def check_workbook(folder: Path, seed: int = 0) -> list[Work]:
     with _marker(seed) as marker:
         found += [Work(*key, marked) for key, marked in marker.mark_many(jobs)]
     return sorted(found, key=lambda work: work.path)
+
+
+def _opened(notebook: Node, scratch: Path) -> tuple[ProblemSet, str]:
+    """Its set or, of a paper, the variant for the id that is typed, and whose that is."""
+    problem_set = _set_of(notebook)
+    if not (problem_set.asked and problem_set.practice):
+        return problem_set, ""
+    from companion.workbook import papers  # a plain set can do without
+
+    seen, whose = papers.typed_in(notebook, problem_set.practice)
+    file = Path(mkdtemp(dir=scratch), papers.HANDED_IN)
+    file.write_text(codec.encode(replace(seen, exercises=())), encoding="ascii")
+    supply(notebook, {**notebook.metadata.supplied, papers.HANDED_IN: file})
+    return problem_set.varied(seen.exercises, seen.exercises), whose
 
 
 def _set_of(notebook: Node) -> ProblemSet:

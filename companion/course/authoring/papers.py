@@ -1,23 +1,15 @@
 """Bring a set's variants up to date with the roster, and seal them for its notebook."""
 
-import json
-import re
 import shutil
-from collections.abc import Callable, Collection, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
-from companion import files
-from companion.course import names
 from companion.course.authoring import private, variants, varied
 from companion.course.authoring.variants import SAMPLE
 from companion.course.layout import Course
 from companion.course.lms import enrolment
-from companion.course.people.identity import CANVAS, EMAIL, NUMBER, USER
 from companion.course.people.roster import Roster
 from companion.grading.practice import codec
 from companion.grading.practice.pack import Pack
@@ -25,10 +17,9 @@ from companion.grading.varying import sealing
 from companion.grading.varying.issued import Issued
 from companion.grading.varying.issuing import seed_for
 from companion.inference.progress import is_watched, progress
+from companion.notebooks import ProblemSet
 
 MAX_STUDENTS = 2000
-HASHES = ".hashes.json"
-IN_WORDS = {USER: "user name", NUMBER: "student number", EMAIL: "email address"}
 
 
 @dataclass
@@ -62,14 +53,20 @@ def prepare(
     `taken` are the names of the set's other cells.
     """
     paper, roster = author.paper, _roster(course, author.paper)
-    ways = ways_in(roster)
+    ways = locks.ways_in(roster)
     home = variants.folder(course, paper)
     # The old variants stand until all the new ones are there.
     folder = home.with_name(f".{paper}.new") if redraw else home
+    if not (redraw or home.exists()) and _was_released(course, paper):
+        raise ValueError(
+            f"{paper} has been released, but {home.relative_to(course.root)} is missing. "
+            "Put back a copy of it, or add --redraw to draw every variant afresh."
+        )
     sample = _sample(course, author, folder, afresh=redraw)
     for name in (slot.name for slot in sample.slots if slot.name in taken):
         raise ValueError(f"{paper} has a cell {name!r} already. Choose another name.")
-    _follow_renamed(folder, roster, say)
+    for line in locks.follow(folder, ways):
+        say(line)
     places = {id: folder / variants.file_name(id) for id in roster.students}
     wanted = {id: file for id, file in places.items() if not file.exists()}
     _check_size(paper, sample, len(places))
@@ -79,6 +76,7 @@ def prepare(
         varied.issue_all(author, course.seed, sample.slots, wanted, tell)
 
     papers, stale = seal(course, paper, folder, roster, ways, author.origin)
+    locks.remember(folder, ways)
     if redraw:
         papers.notices += set_aside(course, paper)
         folder.rename(home)
@@ -88,7 +86,7 @@ def prepare(
             "variants were drawn. They stay as they were, since students may have "
             "them. To draw all afresh, add --redraw."
         )
-    if nameless := sum(not initials(s.name) for s in roster.students.values()):
+    if nameless := sum(not locks.initials(s.name) for s in roster.students.values()):
         papers.notices.append(
             f"The roster has no name for {nameless} of its students. They will see no "
             "initials, and so may not notice if they type a classmate's id."
@@ -106,20 +104,17 @@ def seal(
 ) -> tuple[Papers, int]:
     """The papers of those in `ways`, and how many of them have another origin."""
     sample = variants.load(folder / SAMPLE)
-    salt = f"{seed_for('salt', course.seed, paper):x}"
-    hashes = _hashes(folder / HASHES, salt, (x for own in ways.values() for x in own))
+    salt = _salt(course, paper)
+    hashes = locks.hashes(folder, salt, (x for own in ways.values() for x in own))
     sealer, stale = sealing.Sealer(salt, sample.seen), 0
     for id, own in ways.items():
         issued = variants.load(folder / variants.file_name(id))
         if why := varied.difference(sample.slots, issued.slots):
             raise ValueError(f"The variant of {id} does not fit the notebook: {why}.")
         name = roster.students[id].name if id in roster.students else ""
-        sealer.add(map(hashes.__getitem__, own), initials(name), issued.seen)
+        sealer.add(map(hashes.__getitem__, own), locks.initials(name), issued.seen)
         stale += issued.origin != origin
-    kinds = {kind for person in roster.people.values() for kind, _ in person.ids}
-    words = " or ".join(IN_WORDS[kind] for kind in IN_WORDS if kind in kinds)
-    advice = f"Use your {words or 'id'}, as your instructor's class list has it."
-    return Papers(sample, sealer, advice), stale
+    return Papers(sample, sealer, locks.advice(roster)), stale
 
 
 def set_aside(course: Course, paper: str) -> list[str]:
@@ -132,29 +127,6 @@ def set_aside(course: Course, paper: str) -> list[str]:
         f"The old variants are in {old.relative_to(course.root)}. All work is now marked "
         "by the new release, so every student needs the new notebook."
     ]
-
-
-def ways_in(roster: Roster) -> dict[str, list[str]]:
-    """What each student may type. Canvas's numbers are known to none, and run in a row."""
-    ids = {}
-    for id, person in roster.people.items():
-        own = [text for kind, text in person.ids if kind != CANVAS]
-        mailboxes = [text.rpartition("@")[0] for text in own if "@" in text[1:]]
-        ids[id] = [id, *own, *(m for m in mailboxes if m not in roster.students)]
-    ways = sealing.ways_in(ids)
-    if lost := [id for id in ways if not ways[id]]:
-        raise ValueError(
-            f"A student opens their paper by an id, in any case and with any spaces. "
-            f"These have none of their own: {names.listed(lost)}. Mend the roster."
-        )
-    return ways
-
-
-def initials(name: str) -> str:
-    """As in "S. J. L." for "Lee, Sam Jo"."""
-    family, _, given = name.partition(",")
-    words = re.findall(r"[^\W\d_][\w'\u2019]*", f"{given} {family}")
-    return " ".join(f"{word[0].upper()}." for word in words)
 
 
 def _roster(course: Course, paper: str) -> Roster:
@@ -201,29 +173,14 @@ def _check_size(paper: str, sample: Issued, students: int) -> None:
         )
 
 
-def _follow_renamed(folder: Path, roster: Roster, say: Callable[[str], object]) -> None:
-    """A new roster may name a student by another of their ids. They keep their paper."""
-    taken = {variants.file_name(id) for id in roster.students}
-    for id in roster.students:
-        if (file := folder / variants.file_name(id)).exists():
-            continue
-        others = {*map(variants.file_name, roster.own_ids(id))} - taken
-        if len(old := [name for name in others if (folder / name).exists()]) == 1:
-            (folder / old[0]).rename(file)
-            say(f"{id} keeps the variant that was drawn for {Path(old[0]).stem}.")
+def _was_released(course: Course, paper: str) -> bool:
+    """Whether students may have a notebook with variants in it."""
+    copy = course.notebook("release", paper)
+    return copy.exists() and bool(ProblemSet.load(copy).asked)
 
 
-def _hashes(file: Path, salt: str, forms: Iterable[str]) -> dict[str, str]:
-    """They are remembered, since each is slow on purpose."""
-    known: dict[str, str] = {}
-    with suppress(OSError, ValueError, KeyError):
-        known = json.loads(file.read_bytes())[salt]
-    new = [form for form in forms if form not in known]
-    with ThreadPoolExecutor(4) as pool:
-        hashed = pool.map(partial(sealing.slow_hash, salt=salt), new)
-        known.update(zip(new, hashed, strict=True))
-    files.write(file, json.dumps({salt: known}))
-    return known
+def _salt(course: Course, paper: str) -> str:
+    return f"{seed_for('salt', course.seed, paper):x}"
 
 
 def _in_lines(

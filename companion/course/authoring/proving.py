@@ -48,28 +48,28 @@ def report(path: Path, answers: Iterable[Path] = ()) -> Iterator[str]:
     exercise = entry.exercise
     with private.located(entry.path), silenced():
         statement = entry.statement
-    yield _section(
+    yield section(
         f"Statement of {exercise.name} (points: {exercise.points:g})", statement
     )
     practice, notice = prepare(entry)
     if isinstance(exercise, Written):
-        yield _section("For the marker", exercise.for_the_marker)
+        yield section("For the marker", exercise.for_the_marker)
         yield "A person marks it, so there is nothing to prove."
         return
     stub = f"def {exercise.name}({parameters_of(exercise.reference)}):"
-    yield _section("Students start from", f"{exercise.imports}\n\n{stub}")
+    yield section("Students start from", f"{exercise.imports}\n\n{stub}")
     hints = (f"{number}. {hint}" for number, hint in enumerate(exercise.hints, 1))
-    yield _section("Hints", "\n".join(hints))
+    yield section("Hints", "\n".join(hints))
     if own := [f"{m.title}. {m.explanation}" for m in exercise.explained]:
-        yield _section("Mistakes with words of their own", "\n".join(own))
+        yield section("Mistakes with words of their own", "\n".join(own))
     ids = {m.id for m in exercise.explained}
     if made := dict.fromkeys(_mistakes_in(practice and practice.recorded, ids)):
-        yield _section("Some that follow from the model", "\n".join(made))
+        yield section("Some that follow from the model", "\n".join(made))
     for file in answers:
         verdict = judge(
             exercise, _answer(file.resolve(), exercise.name), seed=OTHER_SEED
         )
-        yield _section(f"The answer in {file.name}", verdict.message)
+        yield section(f"The answer in {file.name}", verdict.message)
     yield f"{exercise.name} is sound. {notice}".strip()
 
 
@@ -93,5 +93,5 @@ def _answer(path: Path, name: str) -> Answer:
     return getattr(module, name)
 
 
-def _section(title: str, text: str) -> str:
+def section(title: str, text: str) -> str:
     return f"{title}:\n{textwrap.indent(text, '    ')}"

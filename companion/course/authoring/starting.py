@@ -6,14 +6,14 @@ import tomllib
 from contextlib import suppress
 from pathlib import Path
 
-from companion import files
+from companion import content, files
 from companion.course import settings
 from companion.course.authoring import private
 from companion.course.layout import SETTINGS, TEMPLATES, Course
 
 KINDS = (
     *("log_density", "pymc_model", "simulator", "posterior_numbers"),
-    *("function", "written", "plot"),
+    *("function", "written", "plot", "varied"),
 )
 
 
@@ -21,8 +21,13 @@ def start(course: Course, kind: str, name: str, problem_set: str) -> tuple[Path,
     """The new file, and what is left to add to course.toml by hand, if anything."""
     if kind not in KINDS:
         raise ValueError(f"There is no kind {kind!r}, only {', '.join(KINDS)}.")
-    private.check_name(name)
+    private.check_name(name, varied=kind == "varied")
     problem_set = settings.own_name(problem_set)
+    if problem_set in content.PAPERS and problem_set not in course.settings.private:
+        raise ValueError(
+            f"{problem_set} is one of the book's papers, which take no more exercises. "
+            "Give your set another name."
+        )
     path = course.root / f"{name}.py"
     text = TEMPLATES.get_template(f"exercises/{kind}.py.txt").render(name=name)
     try:

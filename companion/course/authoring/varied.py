@@ -49,7 +49,11 @@ class Author:
         """None if the set is the same for every student."""
         listed = course.settings.private.get(paper)
         if listed is None and paper in content.PAPERS:
-            code = sorted((content.PACKAGE / "papers").rglob("*.py"))
+            code = sorted(
+                path
+                for path in (content.PACKAGE / "papers").rglob("*.*")
+                if path.suffix != ".pyc"
+            )
             return cls(paper, {}, files.digest(*map(Path.read_bytes, code)))
         paths = {name: course.root / name for name in listed or ()}
         paths = {name: path for name, path in paths.items() if private.varies(path)}

@@ -47,9 +47,9 @@ def issue(draw: Draw, seed: int, discard: Callable[[str], object] = str) -> Issu
         try:
             with silenced():
                 drawn = draw(np.random.default_rng(seed_for("draw", seed, attempt)))
-                return _recorded(_as_variant(drawn), seed_for("inputs", seed, attempt))
+                return _recorded(as_variant(drawn), seed_for("inputs", seed, attempt))
         except (Unfit, CheckerFault) as error:
-            cause = f"{_place(error, draw)}: {error or 'Unfit was raised.'}"
+            cause = f"{_place(error, draw)}: {str(error) or 'Unfit was raised.'}"
             causes[re.sub(r"-?\d[\d.e+-]*", "", cause.partition("\n")[0])].append(cause)
             discard(cause)
         except Exception as error:
@@ -91,9 +91,10 @@ def joined(parts: dict[str, Issued]) -> Issued:
     )
 
 
-def _as_variant(drawn: object) -> Variant:
+def as_variant(drawn: object) -> Variant:
+    """What `variant(rng)` returned, which for brevity may be a single `Question`."""
     if isinstance(drawn, Question):
-        return Variant("", [drawn], structure=drawn.structure)
+        return Variant("", [drawn])
     if not isinstance(drawn, Variant):
         raise ValueError(
             "`variant(rng)` should return a `Variant` or a `Question`, and not a "
@@ -126,14 +127,13 @@ def _recorded(variant: Variant, seed: int) -> Issued:
         if not isinstance(question.exercise, Written)
     ]
     statements = {name: _statement(q) for name, q in questions.items()}
-    structure = {k: v for q in questions.values() for k, v in q.structure.items()}
     return Issued(
         tuple(map(_slot, questions.values())),
         Seen(variant.story, tables, statements, tuple(home for _, home in keys)),
         tuple(marking for marking, _ in keys),
         {name: _worked(q) for name, q in questions.items()},
         {str(asked): str(answer) for asked, answer in variant.oral.items()},
-        {str(k): str(v) for k, v in {**structure, **variant.structure}.items()},
+        variant.choices,
     )
 
 

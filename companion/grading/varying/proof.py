@@ -98,7 +98,8 @@ def _flaws(
         what = "`solution`"
     for where, checker in both.items():
         limits = checker.off_limits if question.solution else ()
-        if not (verdict := _verdict(checker, right, limits)).passed:
+        verdict = _verdict(checker, right, limits)
+        if not (verdict.faultless if checker is home else verdict.passed):
             yield f"{what} fails {where}.\n{verdict.message}"
 
     if (verdict := _verdict(marking, lambda *arguments: None)).score > 0:

@@ -66,5 +66,11 @@ class Variant:
     oral: Mapping[str, str] = field(default_factory=dict)
     structure: Mapping[str, str] = field(default_factory=dict)
 
+    @property
+    def choices(self) -> dict[str, str]:
+        """Its `structure`, with that of each question."""
+        each = [*(question.structure for question in self.questions), self.structure]
+        return {str(k): str(v) for structure in each for k, v in structure.items()}
+
 
 type Draw = Callable[[np.random.Generator], Variant | Question]
