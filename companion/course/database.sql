@@ -118,6 +118,17 @@ CREATE TABLE IF NOT EXISTS companion_marking (
 -- gave it. A date that differs in nbgrader's own table was set there since.
 CREATE TABLE IF NOT EXISTS companion_date (id VARCHAR(32) NOT NULL PRIMARY KEY, given TEXT);
 
+-- Whose variant of a paper marks a hand-in, if a person has said: see settling.py. Rows
+-- are only ever added, and the last counts. One with no variant takes that back.
+CREATE TABLE IF NOT EXISTS companion_settlement (
+    id INTEGER PRIMARY KEY,
+    hand_in INTEGER NOT NULL,
+    variant TEXT NOT NULL,
+    marker TEXT NOT NULL,
+    time TEXT NOT NULL,
+    reason TEXT NOT NULL
+);
+
 -- A mark or comment that was passed on within a team, by its id: see teammates.py.
 CREATE TABLE IF NOT EXISTS companion_passed_on (
     id VARCHAR(32) NOT NULL PRIMARY KEY,

@@ -1,10 +1,11 @@
 """Grade a class: take in, mark what has changed, and write everything out."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from companion.course import database
+from companion.course.authoring import variants
 from companion.course.authoring.catalogue import Sets
 from companion.course.gradebook import record
 from companion.course.gradebook.results import Result, number
@@ -13,15 +14,13 @@ from companion.course.intake.batch import take_in
 from companion.course.intake.latest import Submission
 from companion.course.layout import SETTINGS, Course, create, open_course
 from companion.course.lms import enrolment
+from companion.course.marking import Marking
 from companion.course.reports import writing
 from companion.notebooks import (
     Limits,
     Marker,
-    ProblemSet,
     cannot_confine,
-    read_notebook,
 )
-from companion.notebooks.reading import Node, supply
 
 type Progress = Callable[[int, int], None]  # how many are marked, and out of how many
 
@@ -75,14 +74,15 @@ def grade(
         if pending:
             # If this run is killed, it must not leave the last one's marks looking new.
             (root / writing.GRADES).unlink(missing_ok=True)
-            hidden = [course.root, *([source.resolve()] if source else [])]
+            hidden = [course.root, course.root / variants.FOLDER]
+            hidden += [source.resolve()] if source else []
             for modules in course.settings.private.values():
                 hidden += [root / module for module in modules]
             with Marker(
                 course.seed,
                 confined=confined,
                 workers=workers,
-                limits=_limits(course),
+                limits=limits_of(course),
                 hidden=hidden,
             ) as marker:
                 _mark(state, marker, pending, summary, progress)
@@ -122,35 +122,16 @@ def _mark(
     progress: Progress,
 ) -> None:
     """Each result is one transaction, made here, so there is only ever one writer."""
-    course, sets = state.course, state.sets
-
-    def jobs() -> Iterator[tuple[tuple[Submission, Node], Node, ProblemSet]]:
-        for submission in pending:
-            original = course.root / submission.hand_in.file
-            beside = {k: course.root / v for k, v in submission.hand_in.beside.items()}
-            try:
-                for path in beside.values():
-                    path.stat()
-                notebook = read_notebook(original.read_bytes(), beside)
-                supply(notebook, state.data_files(submission))
-            except (OSError, ValueError) as error:
-                hold = f"Its original is lost: {error}"
-                with database.transaction(course.db):
-                    state.note(submission, hold, retry=True)
-            else:
-                key = submission, notebook
-                yield key, notebook, sets.load(submission.problem_set)
-
     progress(0, len(pending))
-    for (submission, notebook), marked in marker.mark_many(jobs()):
+    for outcome in Marking(state, marker).outcomes(pending):
+        submission, new = outcome.submission, outcome.record
         name = submission.problem_set
-        assignment, release = state.assignments[name], sets.release(name)
-        with database.transaction(course.db):
-            id = state.note(submission, marked.hold or "", retry=marked.retry)
-            if not marked.hold:
+        assignment, release = state.assignments[name], state.sets.release(name)
+        with database.transaction(state.course.db):
+            id = state.note(submission, outcome.hold, retry=outcome.retry)
+            if new:
                 old = record.load(assignment, id)
-                new = record.Record.of(marked, notebook, release)
-                record.save(assignment, id, new, release)
+                record.save(assignment, id, new, release, flag=outcome.flag)
                 if old and (change := _change(old, new)):
                     summary.changes.append(f"{submission.student}, {name}: {change}")
         summary.marked += 1
@@ -170,7 +151,7 @@ def _change(old: record.Record, new: record.Record) -> str:
     return f"{total} ({', '.join(moved)})" if moved else ""
 
 
-def _limits(course: Course) -> Limits:
+def limits_of(course: Course) -> Limits:
     given, usual = course.settings.limits, Limits()
     memory = int(given.get("memory_mb", 0) * 2**20) or usual.memory
     return Limits(seconds=given.get("seconds", usual.seconds), memory=memory)

@@ -74,6 +74,24 @@ class Dependencies:
                 found |= new
         return found
 
+    def spared(self, answers: Iterable[str]) -> set[At]:
+        """The sampling that none of these answers depends on, and the imports for it."""
+        self.variables.discard("paper")  # every fit uses it, and none changes it
+        spared = self.sampling - self.behind(answers)[1]
+        for at, statement in self.statements.items():
+            if statement.kind == "import":
+                spared.discard(at)
+        reads = {at: {*statement.reads} for at, statement in self.statements.items()}
+        idle = set().union(*(reads[at] for at in spared))
+        idle.difference_update(answers, *(reads[at] for at in reads.keys() - spared))
+        return spared | {
+            at
+            for at, statement in self.statements.items()
+            if statement.kind == "import"
+            and statement.binds
+            and idle >= {*statement.binds}
+        }
+
     def demos_needed(self, cells: list[Cell], answers: Iterable[str]) -> set[int]:
         """The places of the demo cells that the student's code could not do without."""
         demos = {place for place, cell in enumerate(cells) if cell.role == "demo"}

@@ -77,6 +77,8 @@ def saved_marks(
 ) -> dict[str, float]:
     """The most that a check's saved output shows for each exercise."""
     saved, shown = notebook.metadata.saved, dict.fromkeys(problem_set.worth, 0.0)
+    if problem_set.home is None:  # they may be the checks of another variant
+        return shown
     for name, mark in HEADING.findall("\n".join(saved)):
         if name in shown:
             shown[name] = max(min(float(mark), problem_set.worth[name]), shown[name])

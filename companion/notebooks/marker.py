@@ -167,7 +167,7 @@ class Marker:
                 self.limits,
                 confined=self.confined,
                 warm_up=[
-                    *_imports(problem_set),
+                    *imports(problem_set),
                     "from companion import check",
                     load,
                     *(f"{load}find({n!r})" for n in public),
@@ -208,7 +208,7 @@ def _task(exercise: BaseExercise, seed: int) -> Task:
     return probing.pack(exercise, cases), len(cases)
 
 
-def _imports(problem_set: ProblemSet) -> Iterator[str]:
+def imports(problem_set: ProblemSet) -> Iterator[str]:
     """The set-up's imports. BlackJAX's starts JAX's backend, so it waits for the fork."""
     for cell in problem_set.cells("code", locked=True, grade=False).values():
         with suppress(SyntaxError):

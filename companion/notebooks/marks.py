@@ -10,7 +10,7 @@ from companion.grading.exercise import BaseExercise
 from companion.grading.judging.assessment import assess
 from companion.grading.judging.observation import Observation
 from companion.grading.verdict import Failure
-from companion.notebooks import doubts, planning
+from companion.notebooks import doubts, planning, written
 from companion.notebooks.probing import tidy
 from companion.notebooks.problem_sets import ProblemSet
 from companion.notebooks.reading import Node, defines
@@ -28,8 +28,10 @@ class Marked:
         verdicts: One for each exercise, or none if it is held.
         answers: The text of each answer, code or written, by nbgrader id.
         figures: Those saved with each plotted answer, as `data:` URIs of PNG or JPEG.
+        unsaved: The hand-marked answers in code whose output was not saved.
         notes: What was repaired or skipped.
         doubts: Why an exercise may deserve more, so that a person must confirm its mark.
+        numbers: The single numbers that each wrong answer gave on its first input.
         hold: Why it has no mark and needs a person.
         retry: Whether that may be the fault of the checker or the machine.
     """
@@ -37,8 +39,10 @@ class Marked:
     verdicts: dict[str, Verdict] = field(default_factory=dict)
     answers: dict[str, str] = field(default_factory=dict)
     figures: dict[str, list[str]] = field(default_factory=dict)
+    unsaved: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     doubts: dict[str, str] = field(default_factory=dict)
+    numbers: dict[str, dict[str, float]] = field(default_factory=dict)
     hold: str | None = None
     retry: bool = False
 
@@ -69,7 +73,7 @@ class Job:
 
     def conclude(self, seed: int, as_at_home: Retrial | None = None) -> Marked:
         """`as_at_home` marks some exercises again, on the inputs that students see."""
-        verdicts, found = {}, {}
+        verdicts, found, numbers = {}, {}, {}
         for name in self.problem_set.worth:
             if self.run:
                 verdict, counted = best(
@@ -78,6 +82,7 @@ class Job:
                 self._show(self.run, name, counted)
                 if not verdict.passed:
                     found[name] = doubts.of_the_run(name, self.run, counted)
+                    numbers[name] = _numbers(counted)
             else:
                 verdict = self._blank(name)
             if not (verdict.attempted or found.get(name)):
@@ -92,7 +97,7 @@ class Job:
             name: doubts.SAVED for name in less if again[name].earned < shown[name]
         }
         reasons = {name: tidy(found[name]) for name in verdicts if found.get(name)}
-        return self._marked(verdicts=verdicts, doubts=reasons)
+        return self._marked(verdicts=verdicts, doubts=reasons, numbers=numbers)
 
     def _blank(self, name: str) -> Verdict:
         """Without importing the exercise, which can take seconds."""
@@ -118,6 +123,7 @@ class Job:
         return Marked(
             answers=self.plan.answers,
             figures=self.plan.figures,
+            unsaved=tuple(written.unsaved(self.notebook, self.problem_set)),
             notes=tuple(map(tidy, notes)),
             **fields,
         )
@@ -131,6 +137,15 @@ def best(
     if not judged:
         return assess(exercise, _absent(exercise.name, run), seed), None
     return max(judged, key=lambda pair: pair[0].earned)
+
+
+def _numbers(version: Version | None) -> dict[str, float]:
+    outputs = version.seen.outputs[0] if version and version.seen.outputs else {}
+    return {
+        key: float(x)
+        for key, x in outputs.items()
+        if x.dtype.kind == "f" and not x.shape
+    }
 
 
 def _absent(name: str, run: NotebookRun) -> Observation:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from companion.notebooks import packs, written
-from companion.notebooks.problem_sets import ProblemSet
+from companion.notebooks.problem_sets import OPENER, ProblemSet
 from companion.notebooks.reading import Node, defines, gist, grade_id
 
 type Role = Literal["setup", "answer", "check", "demo", "scratch"]
@@ -59,7 +59,7 @@ def plan(notebook: Node, problem_set: ProblemSet) -> Plan:
     plots = written.plots(notebook, problem_set)
     # A person marks a plot by its saved figure, so it runs only if an answer needs it.
     plotting = {one.number for key in plots for one in plots[key] if one.key == key}
-    setups = problem_set.cells("code", locked=True, grade=False)
+    setups = problem_set.setups
     tests = {f"check_{name}" for name in problem_set.worth}
     intact = set()
 
@@ -91,7 +91,7 @@ def plan(notebook: Node, problem_set: ProblemSet) -> Plan:
 
     _restore_setup(result, problem_set, homes)
     _restore_checks(result, problem_set, homes)
-    if setups.keys() - intact - {packs.ID}:
+    if setups.keys() - intact - {packs.ID, OPENER}:
         result.notes.append("The set-up cell was missing or changed, and was restored.")
     if lost := [name for name in problem_set.worth if f"check_{name}" not in intact]:
         result.notes.append(
@@ -140,7 +140,7 @@ def _home(notebook: Node, name: str, result: Plan) -> int | None:
 
 def _restore_setup(result: Plan, problem_set: ProblemSet, homes: Homes) -> None:
     """Run each locked cell first or, if released further down, before its exercise."""
-    setups = problem_set.cells("code", locked=True, grade=False)
+    setups = problem_set.setups
     waiting: list[str] = []
     first = True
     for original in problem_set.release.cells:

@@ -1,8 +1,9 @@
 """Problem sets, and which of them a notebook is."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -14,6 +15,8 @@ from companion.notebooks.reading import Node, defines, gist, grade_id, lift_prac
 if TYPE_CHECKING:
     from companion.grading.exercise import BaseExercise
 
+OPENER = "my_paper"  # the id of the cell in which a student opens their paper
+
 
 @dataclass(frozen=True, eq=False)
 class ProblemSet:
@@ -21,12 +24,16 @@ class ProblemSet:
 
     An exercise's answer cell has its name as nbgrader id, and its test `check_<name>`.
     `practice` is the text of the data that the release carries, if any.
+
+    One student's variant of a paper is a set too: see `varied`.
     """
 
     name: str
     release: Node
     private: tuple["BaseExercise", ...] = ()
     practice: str | None = None
+    base: "ProblemSet | None" = None
+    home: tuple["BaseExercise", ...] | None = ()
 
     @classmethod
     def load(cls, path: Path, private: Iterable["BaseExercise"] = ()) -> Self:
@@ -45,6 +52,41 @@ class ProblemSet:
         pack = Pack.read(practice)
         release = json.loads(json.dumps({"cells": pack.cells}), object_hook=Node)
         return cls(pack.name, release, pack.exercises, practice)
+
+    def varied(
+        self, marking: Iterable["BaseExercise"], home: Iterable["BaseExercise"] | None
+    ) -> Self:
+        """This set with one student's exercises.
+
+        Args:
+            marking: Those that give the marks.
+            home: Those that the student's own checks used. If that is not known, None.
+        """
+        at_home = None if home is None else tuple(home)
+        return replace(self, private=(*self.private, *marking), base=self, home=at_home)
+
+    @cached_property
+    def at_home(self) -> Mapping[str, "BaseExercise"]:
+        """What students' checks use for the private exercises, as far as we have it."""
+        own = {exercise.name: exercise for exercise in self.home or ()}
+        if self.base:
+            return {**(self.base.at_home if self.base.private else {}), **own}
+        with suppress(ValueError):  # it has none that this version can read
+            return {e.name: e for e in self.carried(self.practice or "").private}
+        return {}
+
+    @cached_property
+    def asked(self) -> list[str]:
+        """The questions that differ by student: a cell of code shows each statement."""
+        code = {grade_id(c) for c in self.release.cells if c.cell_type == "code"}
+        names = [*self.worth, *self.by_hand] if OPENER in code else []
+        return [name for name in names if f"about_{name}" in code]
+
+    @cached_property
+    def setups(self) -> dict[str, Node]:
+        """The cells that must run before any answer, whatever a student does to them."""
+        opener = {grade_id(c): c for c in self.release.cells if grade_id(c) == OPENER}
+        return self.cells("code", locked=True, grade=False) | opener
 
     def cells(self, kind: str, **flags: bool) -> dict[str, Node]:
         """The cells of a type that have these nbgrader flags, by id."""

@@ -59,6 +59,7 @@ class NotebookRun:
         tasks: The probe of each exercise.
         files: What to put in the folder that it runs in.
         read_only: The set's data files, which are there too.
+        sparing: Whether to leave out sampling that no answer depends on.
         versions: For each exercise, the answer at its first check, at its last, and
             at the end, as far as these differ.
         passed_over: The exercises that were checked in further versions than those.
@@ -69,6 +70,7 @@ class NotebookRun:
     tasks: dict[str, Task]
     files: Mapping[str, Path] = field(default_factory=dict)
     read_only: Mapping[str, Path] = field(default_factory=dict)
+    sparing: bool = False
     versions: dict[str, list[Version]] = field(default_factory=dict)
     passed_over: set[str] = field(default_factory=set)
     mishaps: dict[At, Mishap] = field(default_factory=dict)
@@ -112,6 +114,7 @@ class NotebookRun:
         self._load(session)
         statements = self._read(session)
         needed = self.graph.demos_needed(self.cells, self.tasks)
+        self._spared = self.graph.spared(self.tasks) if self.sparing else set()
         self._behind = {name: self.graph.behind([name])[1] for name in self.tasks}
         self.versions, self.mishaps = {name: [] for name in self.tasks}, {}
         self._bound: set[str] = set()
@@ -159,6 +162,8 @@ class NotebookRun:
             rebinds = statement.kind != "import" and self._bound & {*statement.binds}
             if self._is_a_check(cell, statement):
                 continue  # our probe does its work
+            if at in self._spared:
+                continue
             if at in self._stopped:
                 self.mishaps[at] = Mishap("stopped", self._stopped[at])
                 first_error = first_error or "away"

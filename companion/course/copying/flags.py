@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from companion import content, files
 from companion.course import names
-from companion.course.authoring import private
+from companion.course.authoring import private, variants
 from companion.course.copying import matching, sources
 from companion.course.copying.fingerprints import grams
 from companion.course.copying.matching import Answer, Match, Work
@@ -36,11 +36,14 @@ class Comparison:
         self.course, self.name = state.course, problem_set
         self.release = state.sets.release(problem_set)
         self.teams: dict[object, tuple[list[str], dict[str, Answer]]] = {}
+        self.variants: dict[object, str] = {}
 
     def add(self, result: Result, record: Record) -> None:
         assert result.submission
         if (key := result.submission.hand_in.id) not in self.teams:
             self.teams[key] = [], sources.answers(record, self.release)
+            if record.variant:
+                self.variants[key] = record.variant
         self.teams[key][0].append(result.student)
 
     def flags(self) -> dict[str, Flag]:
@@ -50,6 +53,7 @@ class Comparison:
         paths = [
             *(sources.public(self.name), course.notebook("source", self.name)),
             *(entry.path for entry in own),
+            *(variants.path(course, self.name, id) for id in self.variants.values()),
             *sources.modules(self.name),
             *content.chapters(),
             *sorted(Path(__file__).parent.glob("*.py")),
@@ -59,7 +63,7 @@ class Comparison:
             course.settings.title,
             self.release,
             *self.teams.values(),
-            *(path.read_bytes() for path in paths if path.is_file()),
+            *(files.digest(path.read_bytes()) for path in paths if path.is_file()),
         )
         with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
             kept = json.loads((folder / KEPT).read_bytes())
@@ -79,8 +83,8 @@ class Comparison:
 
     def _compare(self, own: list[private.Private]) -> dict[str, Flag]:
         members = {
-            Work(" and ".join(students), answers): students
-            for students, answers in self.teams.values()
+            Work(" and ".join(students), answers, given=self._given(key)): students
+            for key, (students, answers) in self.teams.items()
             if answers
         }
         if not members:
@@ -104,6 +108,14 @@ class Comparison:
             files.write(self.course.root / page, text)
             flags |= dict.fromkeys(members[work], Flag(_sentence(matches), page))
         return dict(sorted(flags.items()))
+
+    def _given(self, key: object) -> frozenset[int]:
+        if key not in self.variants:
+            return frozenset()
+        with suppress(ValueError):  # a damaged variant must not stop the reports
+            file = variants.path(self.course, self.name, self.variants[key])
+            return sources.given_to(variants.load(file), self.teams[key][1].values())
+        return frozenset()
 
 
 def _sentence(matches: list[Match]) -> str:

@@ -49,11 +49,15 @@ class Answer:
 
 @dataclass(eq=False)
 class Work:
-    """A student's answers, or a team's, or a set of solutions, by question."""
+    """A student's answers, or a team's, or a set of solutions, by question.
+
+    `given` has the fingerprints that were given to its author, and not to everyone.
+    """
 
     name: str
     answers: dict[str, Answer]
     is_solution: bool = False
+    given: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -138,7 +142,7 @@ class Class:
                     read[answer] = prints(answer.text, is_code=answer.is_code)
             self.prints[work] = {q: read[a] for q, a in work.answers.items()}
             parts = (p.code | p.words for p in self.prints[work].values())
-            self.own[work] = frozenset().union(*parts) - given
+            self.own[work] = frozenset().union(*parts) - given - work.given
 
         # However many hand in the solutions, that does not make the solutions usual.
         keys = [

@@ -12,6 +12,7 @@ from companion.course.authoring.private import Private, checked
 from companion.course.copying.fingerprints import parse, prints
 from companion.course.copying.matching import Answer, Work
 from companion.course.gradebook.record import Record
+from companion.grading.varying.issued import Issued
 from companion.notebooks import cells
 
 PUBLIC, OWN = "the public solutions", "your own solutions"
@@ -92,6 +93,25 @@ def given(
                 hints += _strings(node)
             elif isinstance(node, ast.Call):
                 prose += [t for arg in node.args for t in _strings(arg) if " " in t]
+    return _given(code, prose, hints)
+
+
+def given_to(issued: Issued, answers: Iterable[Answer]) -> frozenset[int]:
+    """The fingerprints of these answers that their author's own variant accounts for.
+
+    Its code solutions count, since `companion practice` shows how we write a model.
+    """
+    worked = [issued.worked[slot.name] for slot in issued.slots if slot.kind != "prose"]
+    found = _given(
+        [text for one in worked for text in (one.solution, one.working)],
+        [issued.seen.story, *issued.seen.statements.values()],
+        [hint for exercise in issued.marking for hint in exercise.hints],
+    )
+    theirs = [prints(answer.text, is_code=answer.is_code) for answer in answers]
+    return found & frozenset().union(*(p.code | p.words for p in theirs))
+
+
+def _given(code: list[str], prose: list[str], hints: list[str]) -> frozenset[int]:
     for text in map(_plain, [*prose, *hints]):
         code += [textwrap.dedent(OPTION.sub("", c)) for c in FENCED.findall(text)]
         code += INLINE.findall(FENCED.sub("", text))

@@ -11,7 +11,7 @@ from companion.course import names, run
 from companion.course.formgrader import jobs
 from companion.course.gradebook.assignment import Assignment
 from companion.course.gradebook.results import Result
-from companion.course.layout import open_course
+from companion.course.layout import Course, open_course
 from companion.course.reports import writing
 from companion.course.settings import Settings
 from companion.notebooks import cells
@@ -22,6 +22,7 @@ class Overview:
     """Read while the course was open, so that showing it keeps no other command waiting.
 
     Attributes:
+        course: Its gradebook is closed.
         sets: The name of each set to list.
         releases: The students' copy of each set that has one.
         assignments: Their connection is closed: see `Assignment.using`.
@@ -31,6 +32,7 @@ class Overview:
     """
 
     root: Path
+    course: Course
     settings: Settings
     results: list[Result]
     sets: list[str]
@@ -64,6 +66,7 @@ class Overview:
 def sources(root: Path, private: Iterable[list[str]]) -> dict[Path, tuple[int, int]]:
     """The size and date of each file that an overview rests on: far quicker than one."""
     patterns = ["[!.]*.*", "source/*/*", "release/*/*", "submitted/*/*/*"]
+    patterns += ["variants/*/*"]
     patterns += ["source/*/*/**/*", "individual/*/*/**/*"]  # data files
     paths = [path for pattern in patterns for path in root.glob(pattern)]
     found = {}
@@ -102,6 +105,7 @@ def take(root: Path) -> Overview:
         known = {*map(names.folder, state.names)}
         return Overview(
             root=course.root,
+            course=course,
             settings=course.settings,
             results=results,
             sets=sets,

@@ -3,9 +3,10 @@
 import json
 import re
 import sqlite3
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import accumulate
 
+from companion.course.authoring import data_files
 from companion.course.database import by_hand, ensure
 from companion.course.gradebook.assignment import Assignment
 from companion.files import digest
@@ -57,6 +58,7 @@ class Record:
         story: That variant's, in Markdown.
         statements: That variant's, by question.
         structure: The choices that set that variant apart.
+        data: A hash of each data file that the course gave it, by its name.
     """
 
     checks: dict[str, Check]
@@ -72,6 +74,7 @@ class Record:
     story: str = ""
     statements: dict[str, str] = field(default_factory=dict)
     structure: dict[str, str] = field(default_factory=dict)
+    data: dict[str, str] | None = None
 
     @classmethod
     def of(
@@ -122,7 +125,9 @@ class Record:
                     f"Figures of {name} that are only in the notebook: {left}."
                 )
         found = notes, marked.doubts, pictures, files, figures
-        return cls(checks, answers, added, *found, compared=True)
+        supplied = notebook["metadata"]["supplied"]
+        data = {name: data_files.digest(path) for name, path in supplied.items()}
+        return cls(checks, answers, added, *found, compared=True, data=data)
 
     @property
     def earned(self) -> float:
@@ -133,7 +138,7 @@ class Record:
         if not self.variant:
             return release
         texts = {f"about_{name}": text for name, text in self.statements.items()}
-        texts["my_paper"] = self.story
+        texts["my_story"] = self.story
         shown = []
         for cell in release["cells"]:
             name = cells.meta(cell).get("grade_id") or cell.get("id")
@@ -175,7 +180,11 @@ def doubts(assignment: Assignment, notebook: str) -> dict[str, str]:
 
 
 def save(
-    assignment: Assignment, notebook: str, new: Record, release: cells.Notebook
+    assignment: Assignment,
+    notebook: str,
+    new: Record,
+    release: cells.Notebook,
+    flag: str = "",
 ) -> None:
     """Replace the automatic marks. A person's stay, flagged if their ground changed."""
     db, old = assignment.db, load(assignment, notebook)
@@ -198,6 +207,7 @@ def save(
         needs = score is None or exercise in new.doubts
         if row and (by_hand(row) or _confirmed(row, old)):
             same = old and ground(old, name, blank) == ground(new, name, blank)
+            same = old and same and _same_behind(old, new, name)
             if not same or row["needs_manual_grade"]:
                 needs = needs or by_hand(row)
             elif row["manual_score"] is not None or _confirmed(row, old):
@@ -208,7 +218,7 @@ def save(
         text = "No response." if name in untouched - {*new.doubts} else None
         keys = {"cell_id": cell, "notebook_id": notebook}
         ensure(db, "comment", keys, auto_comment=text)
-    values = {"record": json.dumps(asdict(new)), "flag": ""}
+    values = {"record": json.dumps(asdict(new)), "flag": flag}
     ensure(db, "companion_marking", {"id": notebook}, **values)
 
 
@@ -244,6 +254,24 @@ def blanks(record: Record, release: cells.Notebook) -> set[str]:
     }
 
 
+def behind(record: Record, cell: str) -> object:
+    """What else a hand-marked answer rests on: its variant, and its code and data."""
+    if cell.removeprefix("check_") in record.checks:
+        return None
+    asked = record.story, record.statements.get(cell)
+    if cell not in record.figures:
+        return asked, record.data or {}
+    code = [text.strip() for kind, text in record.added if kind == "code"]
+    code += [record.answers.get(name, "").strip() for name in record.checks]
+    return asked, record.data or {}, code, record.files
+
+
+def _same_behind(old: Record, new: Record, cell: str) -> bool:
+    """Up to 0.3.0 a record did not say what its data were."""
+    known = old if old.data is not None else replace(old, data=new.data)
+    return behind(known, cell) == behind(new, cell)
+
+
 def ground(record: Record, cell: str, blank: set[str]) -> object:
     """What a person looked at to mark this cell."""
     name = cell.removeprefix("check_")
@@ -252,4 +280,5 @@ def ground(record: Record, cell: str, blank: set[str]) -> object:
         return record.answers.get(name), record.checks[name].earned, around
     away = name in blank or name not in record.answers
     answer = record.answers.get(name, "").strip(), record.figures.get(name, [])
-    return answer, away and (record.prose, record.files)
+    asked = [record.story, record.statements.get(name)] if record.variant else []
+    return answer, away and (record.prose, record.files), *asked

@@ -12,6 +12,7 @@ from companion.course.database import ensure, stamp
 from companion.course.gradebook import record, teammates
 from companion.course.gradebook.assignment import Assignment
 from companion.course.gradebook.lateness import Lateness, lateness
+from companion.course.gradebook.papers import Papers
 from companion.course.intake import latest, mirror
 from companion.course.intake.latest import Submission
 from companion.course.layout import Course
@@ -44,6 +45,7 @@ class State:
         self.names |= {s.student: name for s in current if (name := _name(s))}
         self.names |= {student.id: student.name for student in people.students.values()}
         self.warnings = self._unknown_students()
+        self.papers = Papers(course, current, self.names, self.keys)
         self.lateness: dict[tuple[str, str], Lateness] = {}
 
         used = {*settings.sets, *settings.due, *(s.problem_set for s in current)}
@@ -98,6 +100,7 @@ class State:
         return (
             submission.hold
             or self.sets.obstacle(name)
+            or self.papers.hold(submission)
             or self.sets.data(name).hold(self._data_ids(submission))
         )
 
@@ -106,9 +109,14 @@ class State:
         return self.sets.data(submission.problem_set).of(self._data_ids(submission))
 
     def _data_ids(self, submission: Submission) -> list[str]:
-        """What the folder of its own data files may be called."""
-        student, team = submission.student, submission.owner.team
-        return [team] if team else [student, *self.roster.own_ids(student)]
+        """What the folder of its own data files may be called: a team's, after a member."""
+        team = submission.owner.team
+        if team and self.sets.data(submission.problem_set).folders_of([team]):
+            return [team]
+        members = self.papers.teams[submission.hand_in.id] if team else []
+        members = members or [submission.student]
+        own = [id for one in members for id in (one, *self.roster.own_ids(one))]
+        return [team, *own] if len(members) > 1 else own
 
     def fingerprint(self, submission: Submission, *, with_data: bool = True) -> str:
         checks = self.sets.fingerprint(submission.problem_set)
@@ -120,7 +128,8 @@ class State:
         if with_data:
             data = self.sets.data(submission.problem_set)
             beside += data.digests(self._data_ids(submission))
-        return files.digest(checks, submission.hand_in.digest, *beside)
+        variant = self.papers.fingerprint(submission)
+        return files.digest(checks, submission.hand_in.digest, *beside, *variant)
 
     def pending(self) -> list[Submission]:
         """Set by set, those that are new or changed, or met a fault of ours last time.

@@ -8,16 +8,23 @@ import json
 import re
 import shutil
 import sys
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from companion import files
 from companion.course import run
+from companion.course.authoring import variants
 from companion.course.authoring.catalogue import Sets
+from companion.course.authoring.data_files import INDIVIDUAL
 from companion.course.gradebook import record
 from companion.course.gradescope import memory, results_json
+from companion.course.gradescope.senders import senders
 from companion.course.intake import archive
 from companion.course.layout import SETTINGS, open_course
+from companion.course.lms import enrolment
+from companion.course.people import roster
 from companion.course.settings import parse
 from companion.notebooks import (
     MAX_BYTES,
@@ -28,12 +35,16 @@ from companion.notebooks import (
 )
 from companion.sandbox.limits import MB
 
-STUDENT = "student"
+STUDENT, TEAM = "student", "those who handed in"
 MAX_FILES, MAX_TOTAL = 1000, 4 * MAX_BYTES
 UNCONFINED = (
     "Students' code cannot be confined here, so none was run. Mark with `companion "
     "grade` on a Linux machine, or build the autograder with --unconfined: a student's "
     "code could then read the seed and write its own result."
+)
+SETTLE = (
+    "Gradescope cannot hold work. Download it, mark it in your course with `companion "
+    "grade`, settle it there, and enter its mark here by hand."
 )
 # The kernel ends a process that outgrows the container, which looks like a crash.
 KILLED = re.compile(r"crashed Python|MemoryError|RESOURCE_EXHAUSTED")
@@ -51,7 +62,22 @@ def autograde(home: Path, *, confined: bool = True) -> results_json.Results:
         shutil.copytree(home / "source" / "course", root)
         if refusal := _copy(home / "submission", given / STUDENT):
             return results_json.not_marked(refusal, refusal)
+        try:
+            if (root / variants.FOLDER).exists() or (root / INDIVIDUAL).exists():
+                _enrol(root, home)
+        except ValueError as doubt:
+            return results_json.not_marked(results_json.UNKNOWN, str(doubt))
         return _mark(given, root, confined=not obstacle)
+
+
+def _enrol(root: Path, home: Path) -> None:
+    """Make those who handed a paper in the team that the work's folder is named after."""
+    people = enrolment.load(root)
+    team = senders(home, people)
+    students = people.students.values()
+    roster.save(root, [replace(s, teams=(TEAM,) * (s.id in team)) for s in students])
+    with (root / SETTINGS).open("a", encoding="utf-8") as settings:
+        settings.write(f'\naliases.{STUDENT} = "{TEAM}"\n')
 
 
 def _copy(submission: Path, to: Path) -> str:
@@ -96,17 +122,20 @@ def _mark(given: Path, root: Path, *, confined: bool) -> results_json.Results:
 
     [name] = settings.sets
     summary = run.grade(given, root, confined=confined, workers=1)
-    [result] = [result for result in summary.results if result.status != "missing"]
+    result = next(result for result in summary.results if result.status != "missing")
     with open_course(root) as course:
+        is_paper = Sets(course).is_paper(name)
+        shown = partial(results_json.sealed, name) if is_paper else dict
         if result.status == "held":
             at_intake = result.submission and result.submission.hold
             if at_intake and (
                 words := _fault_in_files(given / STUDENT, Sets(course), name)
             ):
                 return results_json.not_marked(words, result.reason)
-            return results_json.not_marked(
-                results_json.OUR_FAULT, f"{result.reason}\n{more}"
-            )
+            if is_paper and "course settle" in result.reason:
+                more = SETTLE
+            why = f"{result.reason}\n{more}"
+            return shown(results_json.not_marked(results_json.OUR_FAULT, why))
         marking = record.load(run.survey(course).assignments[name], result.notebook)
     assert marking
 
@@ -119,7 +148,7 @@ def _mark(given: Path, root: Path, *, confined: bool) -> results_json.Results:
                     exercise, "It may have lost marks for want of memory."
                 )
         advice += [more] if doubts else []
-    return results_json.marked(name, marking, doubts, advice)
+    return shown(results_json.marked(name, marking, doubts, advice))
 
 
 def _fault_in_files(folder: Path, sets: Sets, name: str) -> str:

@@ -8,14 +8,18 @@ import json
 import re
 import shlex
 import zipfile
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from companion import content, files
+from companion.course.authoring import variants
 from companion.course.authoring.catalogue import Sets
-from companion.course.authoring.data_files import DataFiles
 from companion.course.gradescope import results_json
 from companion.course.layout import SEED, SETTINGS, TEMPLATES, Course
+from companion.course.lms import enrolment
+from companion.course.people import roster
 
 SPARE_SECONDS = 45  # Gradescope gives 0, and no words, to a run that it has to end
 
@@ -42,15 +46,19 @@ FAILURES = {
 def build(
     course: Course, name: str, out: Path, *, confined: bool = True, minutes: int = 10
 ) -> None:
-    """Write the zip. It holds the secret seed and any private exercises.
+    """Write the zip. It holds the secret seed, any private exercises and any variants.
 
     `minutes` is the assignment's timeout on Gradescope. It stops itself in good time.
     """
     if not 1 <= minutes <= 40:
         raise ValueError("Gradescope's timeout is at most 40 minutes, and at least 1.")
-    if obstacle := Sets(course).obstacle(name):
+    if obstacle := (sets := Sets(course)).obstacle(name):
         raise ValueError(obstacle)
-    failures = {key: shlex.quote(json.dumps(r)) for key, r in FAILURES.items()}
+    is_paper = sets.is_paper(name)
+    failures = {
+        key: shlex.quote(json.dumps(results_json.sealed(name, r) if is_paper else r))
+        for key, r in FAILURES.items()
+    }
     seconds = 60 * minutes - SPARE_SECONDS
     packed = {
         script: TEMPLATES.get_template(f"{script}.txt")
@@ -81,9 +89,15 @@ def build(
     packed[f"course/{SEED}"] = str(course.seed).encode()
     release = course.notebook("release", name)
     packed[f"course/release/{name}/{release.name}"] = release.read_bytes()
-    for inner_name, path in DataFiles(course, name).shared.items():
+    for inner_name, path in sets.data(name).shared.items():
         for step in ("source", "release"):
             packed[f"course/{step}/{name}/{inner_name}"] = path.read_bytes()
+    for own_files in (folders := sets.data(name).folders).values():
+        for path in own_files.values():
+            packed[f"course/{path.relative_to(course.root).as_posix()}"] = (
+                path.read_bytes()
+            )
+    packed |= _class_of(course, name) if is_paper or folders else {}
 
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
@@ -93,6 +107,25 @@ def build(
             info.external_attr = (0o100755 if data[:2] == b"#!" else 0o100644) << 16
             archive.writestr(info, data, zipfile.ZIP_DEFLATED)
     files.write(out, buffer.getvalue())
+
+
+def _class_of(course: Course, paper: str) -> dict[str, bytes]:
+    """Every variant, and the ids by which to find its student. Names stay behind."""
+    students = enrolment.load(course.root).students.values()
+    known = (text for student in students for _, text in student.person.ids)
+    if not any("@" in text or any(map(str.isdigit, text)) for text in known):
+        raise ValueError(
+            "Gradescope knows a student by their email address and student ID, and the "
+            "roster seems to have neither. Give `companion course roster` a table with "
+            "a column for one of them."
+        )
+    with TemporaryDirectory() as scratch:
+        roster.save(Path(scratch), [replace(s, name="", teams=()) for s in students])
+        packed = {f"course/{roster.ROSTER}": Path(scratch, roster.ROSTER).read_bytes()}
+    for student in variants.students(course, paper):
+        path = variants.path(course, paper, student)
+        packed[f"course/{path.relative_to(course.root).as_posix()}"] = path.read_bytes()
+    return packed
 
 
 def _pins() -> list[str]:

@@ -20,6 +20,8 @@ TOO_SLOW = (
     f"{RECEIVED} marking it took too long. If a cell of your own runs for minutes or "
     "never ends, take it out and hand in again. Otherwise tell your instructor."
 )
+UNKNOWN = f"{RECEIVED} the autograder cannot tell which paper is yours. {TELL}"
+LATER = "Received as {}. You will see your marks when they are published."
 OUT_OF_MEMORY = f"{RECEIVED} the autograder seems to have run out of memory. {TELL}"
 
 
@@ -34,7 +36,7 @@ def marked(
     name: str, record: Record, doubts: dict[str, str], advice: Iterable[str]
 ) -> Results:
     """`doubts` says why a person must confirm an exercise's mark."""
-    words = f"Received as {name}. You will see your marks when they are published."
+    words = LATER.format(name)
     tests = [
         {
             "name": exercise + " (to be confirmed)" * (exercise in doubts),
@@ -61,6 +63,21 @@ def marked(
         tests.insert(0, _note("A mark awaits your instructor", waiting, "visible"))
         words += f" {waiting}"
     return _results(record.earned, words, tests)
+
+
+def sealed(name: str, results: Results) -> Results:
+    """For a paper: what a student sees at once is the same, however marking went.
+
+    A doubt, a hold or a longer run follows only from a wrong answer. To be told of one
+    would let a student find their numbers by handing in again and again.
+    """
+    tests = [
+        test | {"visibility": "after_published"}
+        if test["visibility"] == "visible"
+        else test
+        for test in results["tests"]
+    ]
+    return _results(results["score"], LATER.format(name), tests)
 
 
 def _results(score: float, words: str, tests: list[Results]) -> Results:

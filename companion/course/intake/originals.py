@@ -1,5 +1,6 @@
 """Keep a file that was handed in, and find out what it is."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,6 +11,10 @@ from companion.course.hand_in import Sender
 from companion.course.layout import Course
 from companion.course.lms.parts import Entry
 from companion.notebooks import cells, read_notebook, recognise, written
+
+SHARED = Path("originals", ".shared")  # no student's folder begins with a dot
+DATA = re.compile(rb'load_practice\((?:\\n|[\s",])*\\"')  # as it stands in the JSON
+LARGE = 50_000  # bytes of data, from which a paper's are kept once for the class
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,7 @@ def keep(course: Course, sets: Sets, entry: Entry, sender: Sender) -> File:
         digest = files.digest(data)
         kept = Path("originals", names.folder(sender.student), digest[:12])
         kept /= names.folder(Path(entry.parts[-1]).stem) + _suffix(entry.parts[-1])
+        data = _without_class_data(course, sets, data)
         files.write(course.root / kept, data)
         file = replace(file, kept=kept.as_posix(), digest=digest)
         notebook = read_notebook(data)
@@ -51,6 +57,25 @@ def keep(course: Course, sets: Sets, entry: Entry, sender: Sender) -> File:
     if any((figures := written.figures(notebook, found)).values()):
         code = files.digest(code, figures)
     return replace(file, kind="notebook", problem_set=found.name, code=code)
+
+
+def _without_class_data(course: Course, sets: Sets, data: bytes) -> bytes:
+    """Each copy of a paper carries the papers of all. Those are put in a file of their own.
+
+    The notebook has that file's path in their place, and is otherwise as it came.
+    """
+    start = found.end() if (found := DATA.search(data)) else len(data)
+    if (end := data.find(b'"', start) - 1) - start < LARGE:
+        return data
+    shared = SHARED / f"{files.digest(text := data[start:end])[:24]}.txt"
+    rest = b"".join([data[:start], shared.as_posix().encode(), data[end:]])
+    try:
+        papers = [sets.load(name) for name in sets.paths if sets.is_paper(name)]
+        recognise(read_notebook(rest), papers)
+    except ValueError:
+        return data
+    files.write(course.root / shared, text)
+    return rest
 
 
 def essence(data: bytes) -> str:

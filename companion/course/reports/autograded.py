@@ -14,7 +14,7 @@ from companion.notebooks import cells
 
 
 def notebook(release: cells.Notebook, record: Record) -> str:
-    shown = [_filled(cell, record) for cell in release["cells"]]
+    shown = [_filled(cell, record) for cell in record.as_asked(release)["cells"]]
     doubts = [f"To confirm, {name}: {why}" for name, why in record.doubts.items()]
     if notes := "\n".join([*record.notes, *doubts]):
         shown.insert(0, _cell("markdown", _as_text(notes, {}), "notes"))

@@ -3,11 +3,12 @@
 import re
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from companion.course.gradebook.results import Result
+from companion.course.reports.fairness import Kind, by_structure
 from companion.course.reports.questions import Mark
 
 BINS = 10
@@ -15,6 +16,8 @@ MAX_MISTAKES = 10
 MARKED_DOWN = "Marked down by hand"
 # What differs between two messages of one kind: a file, a number, a name in code.
 PARTICULARS = re.compile(r"^[^:]*\.\w+: |\(.*?\)|`.*?`|\S*(?:[\d_/]|\.\w)\S*")
+# What differs between two variants' words for one mistake.
+OWN_WORDS = re.compile(r"`[^`]*`|\$[^$]*\$|(?<!\w)\d+(?:\.\d+)?")
 
 type Cases = dict[str, list[Result]]  # the students that each message is about
 
@@ -36,6 +39,7 @@ class Tally:
     heading: str
     results: list[Result] = field(default_factory=list)
     marks: dict[str, dict[str, Mark]] = field(default_factory=dict)  # question, student
+    structures: dict[str, Mapping[str, str]] = field(default_factory=dict)  # in a paper
 
     def add(self, result: Result, marks: Iterable[Mark]) -> None:
         self.results.append(result)
@@ -86,19 +90,35 @@ class Tally:
         counts = Counter(int(BINS * share + 1e-9) for share in shares)
         return [(most * k / BINS, counts[k]) for k in range(BINS + 1)]
 
+    def kinds(self, *, written: bool) -> list[Kind]:
+        """Marks by structure: for the exercises, or for written answers once marked."""
+        asked = [m for k, m in self.marks.items() if written != (k in self.exercises)]
+        totals = {
+            student: sum(marks[student].earned for marks in asked)
+            for student in self.structures
+            if asked and all(marks[student].score is not None for marks in asked)
+        }
+        return by_structure(totals, self.structures)
+
     def outcomes(self, name: str) -> Counter[str]:
         return Counter(map(_outcome, self.marks[name].values()))
 
     @property
     def mistakes(self) -> list[tuple[tuple[str, str, str], int]]:
         """Exercise, finding and section, commonest first. A tie is never cut in two."""
-        counts = Counter(
-            (name, *finding)
-            for name, marks in self.exercises.items()
-            for mark in marks.values()
-            if mark.check and _outcome(mark) == "wrong"
-            for finding in _findings(mark)
-        )
+        students, titles = defaultdict(set), defaultdict(set)
+        for name, marks in self.exercises.items():
+            for student, mark in marks.items():
+                for title, section in _findings(mark) * (_outcome(mark) == "wrong"):
+                    kind = OWN_WORDS.sub("…", title) if self.structures else title
+                    students[name, kind, section].add(student)
+                    titles[name, kind, section].add(title)
+        counts = {
+            (name, kind if len(found) > 1 else min(found), section): len(
+                students[name, kind, section]
+            )
+            for (name, kind, section), found in titles.items()
+        }
         ranked = sorted(counts.items(), key=lambda item: (-item[1], item[0]))
         if len(ranked) <= MAX_MISTAKES:
             return ranked

@@ -35,9 +35,7 @@ class Feedback:
     def __init__(self, settings: Settings, name: str, release: cells.Notebook) -> None:
         self.settings, self.heading = settings, cells.heading(release, name)
         self.common = files.digest(_code(), settings.title, settings.zone, release)
-        self.questions = {
-            key: question(release, key) for key in cells.points(release, manual=True)
-        }
+        self.release, self.questions = release, _questions(release)
 
     def page(
         self,
@@ -80,7 +78,11 @@ class Feedback:
             title=self.settings.title,
             zone=self.settings.zone,
             heading=self.heading,
-            questions=self.questions,
+            questions=(
+                _questions(record.as_asked(self.release))
+                if record.variant
+                else self.questions
+            ),
             result=result,
             record=record,
             marks=marks,
@@ -102,6 +104,10 @@ def _code() -> str:
     patterns = ("reports/*.py", "gradebook/*.py", "templates/*.html")
     paths = sorted(path for pattern in patterns for path in course.glob(pattern))
     return files.digest(*(path.read_bytes() for path in paths))
+
+
+def _questions(release: cells.Notebook) -> dict[str, Question]:
+    return {key: question(release, key) for key in cells.points(release, manual=True)}
 
 
 def question(release: cells.Notebook, key: str) -> Question:

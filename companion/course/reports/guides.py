@@ -38,18 +38,17 @@ def guides(
 ) -> dict[str, Guide]:
     """By question. They are the same for all whose `marked.variant` is the same."""
     points, found = cells.points(release, manual=True), {}
+    solved = rubrics.for_the_marker(course.notebook("source", problem_set))
+    models = {
+        name: (*rubrics.itemised(solved.get(name, ""), most), "")
+        for name, most in points.items()
+    }
     if marked.variant and points:
         file = variants.path(course, problem_set, marked.variant)
         worked = variants.load(file).worked
-        models = {
+        models |= {
             name: (w.solution, [(p, item) for item, p in w.rubric.items()], w.remarks)
             for name, w in worked.items()
-        }
-    else:
-        solved = rubrics.for_the_marker(course.notebook("source", problem_set))
-        models = {
-            name: (*rubrics.itemised(solved.get(name, ""), most), "")
-            for name, most in points.items()
         }
     story, shown = prose.as_html(marked.story), marked.as_asked(release)
     for name, most in points.items():

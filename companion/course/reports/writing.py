@@ -56,6 +56,8 @@ def write_all(state: State) -> list[Result]:
             old = path.read_bytes() if path.is_file() else b""
             page = feedback[name].page(result, marking, given, comments, old)
             _write_pages(state, result, marking, page)
+            if marking.variant:
+                tallies[name].structures[result.student] = marking.structure
             if marking.compared:
                 comparisons[name].add(result, marking)
         if name in tallies:
