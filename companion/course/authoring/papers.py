@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
-from companion.course.authoring import private, variants, varied
+from companion.course.authoring import locks, private, variants, varied
 from companion.course.authoring.variants import SAMPLE
 from companion.course.layout import Course
 from companion.course.lms import enrolment
