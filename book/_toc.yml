@@ -19,6 +19,7 @@ parts:
     chapters:
       - file: guides/student
       - file: guides/instructor
+      - file: guides/papers
       - file: guides/exercises
       - file: guides/lms
       - file: guides/formgrader
