@@ -98,7 +98,7 @@ def in_pymc(name: str, lines: Sequence[Line], *, of_a_table: bool = True) -> str
     """`def name(data)`, which returns the model. A line with `dims` has a value a group."""
     dims = dict.fromkeys(dim for line in lines for dim in line.dims)
     counts = [f"num_groups = int({dim}.max()) + 1" for dim in dims]
-    body = [f"    {_pymc_statement(line)}" for line in lines]
+    body = [f"    {pymc_statement(line)}" for line in lines]
     return function(
         name,
         "data",
@@ -107,7 +107,8 @@ def in_pymc(name: str, lines: Sequence[Line], *, of_a_table: bool = True) -> str
     )
 
 
-def _pymc_statement(line: Line) -> str:
+def pymc_statement(line: Line) -> str:
+    """One line, as it stands within `with pm.Model():`."""
     slots = {slot: spelt(text, "pymc") for slot, text in line.slots.items()}
     value, name = slots.pop(VALUE), line.name
     if line.role == "derived":
