@@ -1,4 +1,4 @@
-"""`companion course split`, `merge` and `history`"""
+"""`companion course rerun`, `split`, `merge` and `history`"""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,6 +6,47 @@ from typing import Annotated
 import typer
 
 from companion.cli.grade import CourseDir, SetName, show
+
+
+def rerun(
+    problem_set: SetName,
+    course: CourseDir,
+    student: Annotated[str, typer.Option(help="Only this student's.")] = "",
+    unsaved: Annotated[
+        bool,
+        typer.Option("--unsaved", help="Only where an answer has no saved output."),
+    ] = False,
+    again: Annotated[
+        bool, typer.Option("--again", help="Also what has been run before.")
+    ] = False,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="How many to run at once.")
+    ] = None,
+    unconfined: Annotated[
+        bool,
+        typer.Option(
+            "--unconfined", help="Run students' code with all your own rights."
+        ),
+    ] = False,
+) -> None:
+    """Run the code that a person marks, so that they see its real figures and output."""
+    from companion.course import run
+    from companion.course.layout import open_course
+    from companion.course.markers import rerunning
+
+    with open_course(course) as opened:
+        tally = rerunning.rerun_set(
+            run.survey(opened),
+            opened.set_name(problem_set),
+            rerunning.How(not unconfined, workers, typer.echo),
+            student=student,
+            unsaved=unsaved,
+            again=again,
+        )
+    typer.echo("\n".join(tally.lines))
+    typer.echo(
+        "Formgrader shows the output now, and so will any page that `split` writes."
+    )
 
 
 def split(
@@ -27,10 +68,13 @@ def split(
     marked: Annotated[
         bool, typer.Option("--all", help="Also deal what has been marked already.")
     ] = False,
+    no_run: Annotated[
+        bool, typer.Option("--no-run", help="Do not run code that has no saved output.")
+    ] = False,
 ) -> None:
     """Share out written and plotted answers, as a web page for each marker."""
     from companion.course.layout import open_course
-    from companion.course.markers import splitting
+    from companion.course.markers import rerunning, splitting
 
     with open_course(course) as opened:
         pages, notices = splitting.split(
@@ -41,6 +85,7 @@ def split(
             anonymous=anonymous,
             again=again,
             marked=marked,
+            running=None if no_run else rerunning.How(say=typer.echo),
         )
     for path, count in pages.items():
         typer.echo(f"{course / path}: {count} answer{'s' * (count != 1)}.")

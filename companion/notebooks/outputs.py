@@ -63,9 +63,13 @@ def read(saved: Any) -> list[Output]:
     return found
 
 
-def bounded(outputs: list[Output]) -> list[Output]:
-    """As many as the limits allow, and a note of how many more there are."""
-    kept, text, figures, room = [], MAX_TEXT, MAX_FIGURES, MAX_FIGURE_CHARACTERS
+def bounded(outputs: list[Output], room: int = MAX_FIGURE_CHARACTERS) -> list[Output]:
+    """As many as the limits allow, and a note of how many more there are.
+
+    `room` is a further limit, in characters, for when many cells share one.
+    """
+    kept, text, figures = [], min(MAX_TEXT, room), MAX_FIGURES
+    room = min(MAX_FIGURE_CHARACTERS, room)
     for one in outputs[:MAX_OUTPUTS]:
         if one.kind == "figure":
             if figures and one.size <= room:

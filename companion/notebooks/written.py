@@ -1,10 +1,18 @@
 """Find a written or plotted answer, wherever under its question the student put it."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from companion.notebooks import outputs
 from companion.notebooks.problem_sets import ProblemSet
 from companion.notebooks.reading import Node, defines, gist, grade_id
+
+DRAWS = re.compile(r"(?m)^[^#\n]*(\b(plt|sns)\.|plot\w*[.(]|\.hist\()")
+STUB = re.compile(r"(?: *(?:#.*|raise NotImplementedError.*)(?:\n|\Z))*+")
+ONLY_THE_ID = re.compile(
+    r"(?:(?:#.*|from companion import .*|paper|paper *= *my_paper\(.*)(?:\n|\Z))++"
+)
 
 
 class Placed(NamedTuple):
@@ -62,6 +70,48 @@ def plots(notebook: Node, problem_set: ProblemSet) -> dict[str, list[Placed]]:
         for key, cell in problem_set.by_hand.items()
         if cell.cell_type == "code"
     }
+
+
+def own_code(notebook: Node, problem_set: ProblemSet) -> list[Placed]:
+    """The code cells that the student wrote or changed, but for the one with their id."""
+    return [
+        one
+        for one in line_up(notebook, problem_set)
+        if one.cell.cell_type == "code" and one.changed and one.cell.source.strip()
+        if not ONLY_THE_ID.fullmatch(gist(one.cell.source))
+    ]
+
+
+def code_by_hand(notebook: Node, problem_set: ProblemSet) -> dict[str, list[Placed]]:
+    """The code in each answer that a person marks: its own cell, and any added by it."""
+    own = {one.number for one in own_code(notebook, problem_set)}
+    released = {grade_id(cell) for cell in problem_set.release.cells}
+
+    def belongs(one: Placed, key: str) -> bool:
+        if one.number in own:
+            return one.key == key or one.key not in released
+        is_code = one.key == key and one.cell.cell_type == "code"
+        return is_code and not STUB.fullmatch(
+            gist(one.cell.source)
+        )  # it came with some
+
+    return {
+        key: [one for one in beside(notebook, problem_set, key) if belongs(one, key)]
+        for key in problem_set.by_hand
+    }
+
+
+def unsaved(notebook: Node, problem_set: ProblemSet) -> list[str]:
+    """The answers in code that lack their output: all of it, or the figure of a plot."""
+    found = []
+    for key, cells in code_by_hand(notebook, problem_set).items():
+        saved = [notebook.metadata.outputs[one.number - 1] for one in cells]
+        kinds = {one.kind for cell in saved for one in outputs.read(cell)}
+        draws = "note" in kinds or any(DRAWS.search(one.cell.source) for one in cells)
+        lacks = not kinds or (draws and "figure" not in kinds)
+        if cells and lacks and problem_set.by_hand[key].cell_type == "code":
+            found.append(key)
+    return found
 
 
 def figures(notebook: Node, problem_set: ProblemSet) -> dict[str, list[str]]:

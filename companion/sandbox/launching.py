@@ -1,5 +1,6 @@
 """Start sandboxed processes: on Linux by forking a warm one, elsewhere afresh."""
 
+import itertools
 import os
 import pickle
 import shutil
@@ -17,12 +18,14 @@ from typing import Any
 import platformdirs
 import psutil
 
-from companion.sandbox.confinement import python_command
-from companion.sandbox.limits import Limits, SandboxFault
+from companion.sandbox import samplers
+from companion.sandbox.confinement import SCRATCH, python_command
+from companion.sandbox.limits import Limits, SandboxFault, Stopped
 from companion.sandbox.session import Session
 
 CAN_FORK = sys.platform == "linux"
 WARM_UP_SECONDS = 600
+REHEARSE_AFTER = 5  # so many sessions have sampled that it is a class, and more will
 
 INHERITED = ("SYSTEMROOT", "WINDIR", "LD_LIBRARY_PATH")  # Python may not start without
 ONE_THREAD = ("OMP", "OPENBLAS", "MKL", "NUMBA", "NUMEXPR", "RAYON")
@@ -50,6 +53,7 @@ class Launcher:
         self.home = Path(tempfile.mkdtemp(prefix="companion-")).resolve()
         self.sessions: set[Session] = set()
         self.lock, self.closed = threading.Lock(), False
+        self.compiled, self._samplings = self.home / samplers.CACHE, itertools.count(1)
         if self.forks:
             self._start_parent()
 
@@ -64,9 +68,20 @@ class Launcher:
         session = self._begin(files, read_only)
         try:
             yield session
+            sampled = os.path.lexists(session.folder / SCRATCH / samplers.CACHE)
         finally:
             self.sessions.discard(session)
             session.close()
+        if sampled and next(self._samplings) == REHEARSE_AFTER:
+            self._rehearse()
+
+    def _rehearse(self) -> None:
+        """Compile a model of ours, for later sessions to copy. It only saves them time."""
+        with suppress(OSError, SandboxFault, Stopped), self.session() as session:
+            [statements] = session.call("read", [samplers.REHEARSAL])
+            for number in range(len(statements)):
+                session.call("run", 0, number, [], samples=True)
+            (session.folder / SCRATCH / samplers.CACHE).rename(self.compiled)
 
     def close(self) -> None:
         """End every process, even in mid-step."""
@@ -89,6 +104,9 @@ class Launcher:
                     break
                 session = self._fork() if self.forks else self._spawn()
                 self.sessions.add(session)
+                if self.compiled.exists():
+                    copy = session.folder / SCRATCH / samplers.CACHE
+                    shutil.copytree(self.compiled, copy, copy_function=shutil.copyfile)
                 session.begin(self.confined, files, read_only)
                 if not self.closed:
                     return session

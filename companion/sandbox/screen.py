@@ -36,7 +36,7 @@ class Screen:
         select_figure_formats(ipython, {"png"})
         ipython.display_pub.publish = lambda data, *args, **kwargs: self._add(data)
         ipython.display_pub.clear_output = lambda wait=False: self._clear()
-        plt.show = lambda *args, **kwargs: self._draw()
+        plt.show = lambda *args, **kwargs: self._close_figures(draw=True)
         Figure.show = lambda *args, **kwargs: None  # type: ignore[method-assign]
 
     def display(self, value: Any) -> None:
@@ -44,9 +44,9 @@ class Screen:
         if value is not None:
             self._add(self.ipython.display_formatter.format(value)[0])
 
-    def take(self) -> list[dict[str, Any]]:
+    def take(self, draw: bool) -> list[dict[str, Any]]:
         """End a cell. Gives its outputs, each figure as an array of its base64."""
-        self._draw()
+        self._close_figures(draw)
         outputs = self.outputs
         self._clear()
         return outputs
@@ -62,10 +62,10 @@ class Screen:
         self.outputs: list[dict[str, Any]] = []
         self.characters, self.bytes = MAX_TEXT, MAX_FIGURE_BYTES
 
-    def _draw(self) -> None:
+    def _close_figures(self, draw: bool) -> None:
         import matplotlib.pyplot as plt
 
-        for number in plt.get_fignums():
+        for number in plt.get_fignums() if draw else ():
             self.display(plt.figure(number))
         plt.close("all")
 

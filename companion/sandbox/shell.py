@@ -93,9 +93,9 @@ class Shell:
         """From now on, keep what cells show. Otherwise it is thrown away."""
         self.screen = Screen(self.ipython)
 
-    def outputs(self) -> list[dict[str, Any]]:
+    def outputs(self, draw: bool = True) -> list[dict[str, Any]]:
         """What has been shown since the last call, and any figure that is still open."""
-        return self.screen.take() if self.screen else []
+        return self.screen.take(draw) if self.screen else []
 
     def load(self, makers: dict[str, bytes]) -> str:
         """Make a task for each name, by calling a pickled function. Gives any error."""

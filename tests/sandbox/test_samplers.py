@@ -2,7 +2,7 @@
 
 import pytest
 
-from companion.sandbox import Launcher, Limits, cannot_confine
+from companion.sandbox import Launcher, Limits, cannot_confine, launching, samplers
 
 pytestmark = pytest.mark.skipif(bool(cannot_confine()), reason="cannot confine here")
 
@@ -54,5 +54,24 @@ def test_a_model_can_be_fitted(warm_up, cells):
     launcher = Launcher(Limits(), confined=True, warm_up=warm_up)
     try:
         assert errors(launcher, *cells) == []
+    finally:
+        launcher.close()
+
+
+def test_a_notebook_gets_what_we_compiled_and_never_what_another_did(monkeypatch):
+    cache = (
+        "import pathlib, tempfile\n"
+        f"cache = pathlib.Path(tempfile.gettempdir(), {samplers.CACHE!r})\n"
+        "cache.mkdir(exist_ok=True)\n"
+    )
+    monkeypatch.setattr(
+        samplers, "REHEARSAL", cache + "(cache / 'op').write_text('ours')"
+    )
+    spoil = "(cache / 'op').write_text('theirs'), (cache / 'more').write_text('')"
+    look = "assert [path.read_text() for path in cache.iterdir()] == {}"
+    launcher = Launcher(Limits(), confined=True)
+    try:
+        for expected in [[]] * launching.REHEARSE_AFTER + [["ours"]] * 2:
+            assert errors(launcher, cache, look.format(expected), spoil) == []
     finally:
         launcher.close()

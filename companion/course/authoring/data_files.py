@@ -60,20 +60,25 @@ class DataFiles:
 
     def of(self, ids: Collection[str]) -> Files:
         """All the files of the student or team that has these ids. Their own win."""
-        own = [self.folders[folder] for folder in self._folders_of(ids)]
+        own = [self.folders[folder] for folder in self.folders_of(ids)]
         return self.shared | (own[0] if own else {})
 
     def hold(self, ids: list[str]) -> str:
         """Why their work cannot be marked, for want of files. `ids[0]` is their name."""
         if not self.folders:
             return ""
-        where, found = f"{INDIVIDUAL}/{self.name}", self._folders_of(ids)
+        where, found = f"{INDIVIDUAL}/{self.name}", self.folders_of(ids)
         if len(found) > 1:
             both = " and ".join(folder.name for folder in found)
-            return f"In {where}, {both} are both theirs. Keep one, and grade again."
+            return (
+                f"In {where}, {both} could each be theirs. Keep one or, for a team, add "
+                "a folder with the team's name. Then grade again."
+            )
         where += f"/{found[0].name if found else names.folder(ids[0])}"
         if not found:
-            return f"Their data files are missing. Put them in {where}/, and grade again."
+            return (
+                f"Their data files are missing. Put them in {where}/, and grade again."
+            )
         if missing := [name for name in self.usual if name not in self.of(ids)]:
             return (
                 f"{where}/ lacks {names.listed(missing, 3)}, which others have. Put it "
@@ -164,7 +169,7 @@ class DataFiles:
             found[names.key(folder.name)].append(folder)
         return found
 
-    def _folders_of(self, ids: Collection[str]) -> list[Path]:
+    def folders_of(self, ids: Collection[str]) -> list[Path]:
         return sorted({f for id in ids for f in self._by_key.get(names.key(id), ())})
 
 

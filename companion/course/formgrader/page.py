@@ -17,7 +17,9 @@ from companion.course.formgrader import entries
 from companion.course.formgrader.overview import Overview
 from companion.course.gradebook import record
 from companion.course.gradebook.results import Result
-from companion.course.reports import autograded, prose
+from companion.course.reports import analysis, autograded, prose
+from companion.course.reports.analysis import Analysis
+from companion.course.reports.guides import Guide, guides
 from companion.notebooks import cells
 
 CODE = HtmlFormatter(cssclass="code")
@@ -49,14 +51,20 @@ def contents(seen: Overview, result: Result, db: Db) -> dict[str, Any]:
     assert marked
     assert result.submission
     rubrics, parts = for_the_marker(seen.root / "source" / name / f"{name}.ipynb"), []
-    for cell in release["cells"]:
+    code_of = Analysis.of(seen.root, db, result, release)
+    own = guides(seen.course, name, release, marked) if marked.variant else {}
+    for cell in marked.as_asked(release)["cells"]:
         part = _part(cell, marked)
+        if part.commented and part.points is not None:
+            part.html += analysis.outputs_of(code_of, part.name)
         if (row := grades.get(part.name)) and not part.doubt:
             scored = row["manual_score"] is not None or row["auto_score"] is not None
             part.doubt = CHANGED * bool(
                 by_hand(row) and row["needs_manual_grade"] and scored
             )
-        if part.points is not None and part.name in rubrics:
+        if part.name in own:
+            part.rubric = _rubric(own[part.name])
+        elif part.points is not None and part.name in rubrics:
             part.rubric = _render(cell["cell_type"], rubrics[part.name], {})
         parts.append(part)
     hand_in = result.submission.hand_in
@@ -66,10 +74,11 @@ def contents(seen: Overview, result: Result, db: Db) -> dict[str, Any]:
             _render(kind, text, marked.pictures)
             for kind, text in autograded.added(marked)
         ],
+        "other_code": code_of.other_code() if code_of else "",
         "notes": [*filter(None, [*marked.notes, hand_in.notes])],
         "originals": [hand_in.file, *hand_in.beside.values()],
         "version": version,
-        "code_style": Markup(CODE.get_style_defs(".code")),
+        "code_style": Markup(CODE.get_style_defs(".code")) + analysis.style(),
     }
 
 
@@ -78,8 +87,6 @@ def _part(cell: cells.Cell, marked: record.Record) -> Part:
     name, answered = meta.get("grade_id", ""), meta.get("solution") or meta.get("task")
     if name in marked.answers:
         part = Part(_render(kind, marked.answers[name], marked.pictures))
-        if name in marked.figures:
-            part.html += prose.figures(marked.figures[name], "the student's")
     else:
         pictures = {
             key: f"data:{form};base64,{''.join(data)}"
@@ -96,6 +103,12 @@ def _part(cell: cells.Cell, marked: record.Record) -> Part:
         if not answered and exercise in marked.checks:
             part.html = Markup(marked.checks[exercise].html)
     return part
+
+
+def _rubric(guide: Guide) -> Markup:
+    items = "\n".join(f"- {points:g}: {item}" for points, item in guide.items)
+    model = _render("code" if guide.is_code else "markdown", guide.model, {})
+    return model + _render("markdown", f"{items}\n\n{guide.remarks}", {})
 
 
 def _render(kind: str, text: str, pictures: dict[str, str]) -> Markup:

@@ -2,6 +2,7 @@
 
     answers     what there is for a person to mark
     splitting   deals them out; `pages` writes a marker's page, `anonymity` hides names
+    rerunning   runs their code, for its figures and output
     marks_file  reads the file that a page saves
     merging     enters its marks, and reports what it may not overwrite
     listing     the history of manual marks, for the instructor to read

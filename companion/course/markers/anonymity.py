@@ -1,7 +1,7 @@
 """Take names, ids and file names out of what students wrote."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import PurePosixPath
 
 from companion.course.gradebook.results import Result
@@ -11,6 +11,12 @@ HIDDEN = "(hidden)"
 # Scripts that put no spaces between words are left out, as a name in one has no edges.
 LETTER = "0-9A-Za-z\u00c0-\u052f"
 EMAIL = r"(?<![\w.+-])[\w.+-]+@(?:[\w-]+\.)+(?:edu|com|org|net|[a-z]{2})\b"
+# What gives a student away, whoever they are. The first group is left as it is.
+TELLTALES = (
+    r"""(\bmy_paper\(\s*)(?:id *= *)?(?:\w?"[^"\n]*"|\w?'[^'\n]*'|\d+)""",
+    r"(This is the paper (?:of|for the id) ).*",  # with their initials
+    r"((?:/home/|/Users/|:\\+Users\\+))[^/\\\n]{1,60}",  # as in a warning's path
+)
 
 
 class Mask:
@@ -27,7 +33,20 @@ class Mask:
         last, _, first = name.partition(",")
         return [student, name, f"{first} {last}", *self.state.roster.own_ids(student)]
 
-    def hide(self, text: str, owners: list[Result]) -> str:
+    def of(self, owners: list[Result]) -> Callable[[str], str]:
+        """A function that hides them in any text from one piece of work."""
+        patterns = [re.compile(EMAIL), *self._patterns(owners)]
+
+        def hide(text: str) -> str:
+            for telltale in TELLTALES:
+                text = re.sub(telltale, rf"\1{HIDDEN}", text)
+            for pattern in patterns:
+                text = pattern.sub(HIDDEN, text)
+            return text
+
+        return hide
+
+    def _patterns(self, owners: list[Result]) -> list[re.Pattern[str]]:
         own, parts = [], []
         for owner in owners:
             assert owner.submission
@@ -35,16 +54,10 @@ class Mask:
             sender, paths = hand_in.sender, [hand_in.sender.file, *hand_in.beside]
             own += [*self._of(owner.student), sender.student, sender.lms_id, team]
             own += [*paths, *(PurePosixPath(path).name for path in paths)]
+            own += [id.partition("@")[0] for id in self._of(owner.student)]
             for word in re.split(r"[\s,-]+", f"{owner.name} {sender.name}"):
                 parts += [word.capitalize(), word.upper(), word * (not word.islower())]
-        for pattern in (
-            EMAIL,
-            _any_of(own, re.IGNORECASE),
-            self.anyone,
-            _any_of(parts),
-        ):
-            text = re.sub(pattern, HIDDEN, text)
-        return text
+        return [_any_of(own, re.IGNORECASE), self.anyone, _any_of(parts)]
 
 
 def _any_of(texts: Iterable[str], flags: int = 0) -> re.Pattern[str]:

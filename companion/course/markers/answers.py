@@ -17,14 +17,15 @@ class Answer:
     """One question in one piece of work. A team's has several `owners`.
 
     Attributes:
-        ground: A hash that changes with the answer, or with what it is out of.
+        grounds: A hash of the answer and what it is out of, followed by one of the
+            code, data and variant behind it. Then the first alone, as 0.3.0 kept it.
         blank: Whether its own cell holds nothing new, so that it may be elsewhere.
     """
 
     question: str
     points: float
     owners: list[Result]
-    ground: str
+    grounds: tuple[str, str]
     blank: bool
 
     @property
@@ -51,13 +52,10 @@ def by_work(state: State, problem_set: str) -> Iterator[list[Answer]]:
         marked = record.load(state.assignments[problem_set], owners[0].notebook)
         assert marked
         blank = record.blanks(marked, release)
-        yield [
-            Answer(
-                question=name,
-                points=points,
-                owners=owners,
-                ground=files.digest(points, record.ground(marked, name, blank)),
-                blank=name in blank or name not in marked.answers,
-            )
-            for name, points in cells.points(release, manual=True).items()
-        ]
+        answers = []
+        for name, points in cells.points(release, manual=True).items():
+            own = files.digest(points, record.ground(marked, name, blank))
+            grounds = f"{own} {files.digest(record.behind(marked, name))}", own
+            is_blank = name in blank or name not in marked.answers
+            answers.append(Answer(name, points, owners, grounds, is_blank))
+        yield answers

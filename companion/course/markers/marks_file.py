@@ -131,7 +131,10 @@ def _entry(
             "comment": str(comment),
             "time": str(time),
         } if not isinstance(mark, bool):
-            points, items = questions[dealt[code]["question"]]
+            question = dealt[code][
+                "question"
+            ]  # in a paper, each has a rubric of its own
+            points, items = questions.get(f"{question} {code}") or questions[question]
         case _:
             raise ValueError(f"is damaged: one of its marks cannot be read. {SAVE}")
     if not 0 <= mark <= points:

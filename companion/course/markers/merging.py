@@ -136,8 +136,14 @@ def _settle(
             raise ValueError(f"It cannot be accepted. {line}{why}")
         report.stale.append(line + why)
         return "stale"
-    elif not choice and answer.ground != dealt["ground"]:
-        report.stale.append(f"{line}the answer or its points changed after the split.")
+    elif not choice and dealt["ground"] not in answer.grounds:
+        is_same = dealt["ground"].startswith(answer.grounds[1])
+        what = (
+            "the code, data or variant behind it"
+            if is_same
+            else "the answer or its points"
+        )
+        report.stale.append(f"{line}{what} changed after the split.")
         return "stale"
     elif not choice and (why := _conflict(state, answer, entry, dealt, taken)):
         report.conflicts.append(line + why)

@@ -9,14 +9,16 @@ from typing import Any
 from jinja2 import ChoiceLoader, FileSystemLoader
 from markupsafe import Markup
 
-from companion.course.authoring import rubrics
 from companion.course.gradebook import record
+from companion.course.gradebook.record import Record
 from companion.course.gradebook.results import number
 from companion.course.gradebook.state import State
 from companion.course.layout import TEMPLATES
 from companion.course.markers.anonymity import Mask
 from companion.course.markers.answers import Answer
-from companion.course.reports import autograded, feedback, prose
+from companion.course.reports import analysis, autograded, prose
+from companion.course.reports.analysis import Analysis
+from companion.course.reports.guides import guides
 from companion.notebooks import cells
 
 PARTS = Path(__file__).with_name("page")
@@ -24,94 +26,125 @@ PARTS = Path(__file__).with_name("page")
 
 @dataclass(frozen=True)
 class Question:
-    """What a marker needs beside each answer. `items` are the rubric's, with points."""
+    """What a marker needs beside an answer. `items` are the rubric's, with points."""
 
     title: str
     text: Markup
     is_code: bool
     points: float
     model: Markup
-    items: list[tuple[float, Markup]]
+    items: tuple[tuple[float, Markup], ...]
 
 
-def questions(state: State, problem_set: str, names: list[str]) -> dict[str, Question]:
-    release = state.sets.release(problem_set)
-    points, found = cells.points(release, manual=True), {}
-    solved = rubrics.for_the_marker(state.course.notebook("source", problem_set))
-    for name in names:
-        asked = feedback.question(release, name)
-        model, items = rubrics.itemised(solved.get(name, ""), points[name])
-        found[name] = Question(
-            title=asked.title,
-            text=asked.text,
-            is_code=asked.is_code,
-            points=points[name],
-            model=_html(model, asked.is_code, {}),
-            items=[(worth, prose.as_html(words)) for worth, words in items],
-        )
-    return found
+class Questions:
+    """A set's, as each student was asked them. Only in a paper do they differ."""
+
+    def __init__(self, state: State, problem_set: str) -> None:
+        self.state, self.problem_set = state, problem_set
+        self._by_variant: dict[str, dict[str, Question]] = {}
+
+    def of(self, marked: Record) -> dict[str, Question]:
+        if marked.variant not in self._by_variant:
+            release = self.state.sets.release(self.problem_set)
+            found = guides(self.state.course, self.problem_set, release, marked)
+            self._by_variant[marked.variant] = {
+                name: Question(
+                    title=guide.title,
+                    text=guide.text,
+                    is_code=guide.is_code,
+                    points=guide.points,
+                    model=_html(guide.model, guide.is_code, {})
+                    + _html(guide.remarks, False, {}),
+                    items=tuple((p, prose.as_html(words)) for p, words in guide.items),
+                )
+                for name, guide in found.items()
+            }
+        return self._by_variant[marked.variant]
 
 
 def page(
-    state: State,
+    questions: Questions,
     label: dict[str, Any],
     stem: str,
-    asked: dict[str, Question],
-    dealt: dict[str, Answer],
+    dealt: list[dict[str, Answer]],
     mask: Mask | None,
-) -> str:
-    """`label` heads the file that it saves, which is named after `stem`.
+) -> tuple[str, dict[str, Question]]:
+    """A page, and the question that each code on it answers.
 
-    `dealt` has the answers by their codes. They are shown a question at a time.
+    `label` heads the file that it saves, which is named after `stem`. `dealt` has the
+    answers in each piece of work, by their codes. They are shown a question at a time.
     """
+    state, name = questions.state, questions.problem_set
+    release = state.sets.release(name)
+    keys: dict[Question, int] = {}
+    answers: list[dict[str, Any]] = []
+    asked, works = {}, []
+    for place, work in enumerate(dealt):
+        owners = next(iter(work.values())).owners
+        marked = record.load(state.assignments[name], owners[0].notebook)
+        assert marked
+        code_of = Analysis.of(state.course.root, state.course.db, owners[0], release)
+        hide = mask.of(owners) if mask else str
+        # Students put their names in cells of their own, so those go only if they must.
+        is_needed = bool(marked.figures or marked.variant or not mask)
+        other_code = code_of.other_code(hide) if code_of and is_needed else ""
+        story = prose.as_html(marked.story)
+        works.append({"number": place, "story": story, "code": other_code})
+        for code, answer in work.items():
+            question = asked[code] = questions.of(marked)[answer.question]
+            added = autograded.added(marked) if answer.blank or not mask else []
+            answers.append(
+                {
+                    "code": code,
+                    "work": place,
+                    "guide": keys.setdefault(question, len(keys)),
+                    "who": ""
+                    if mask
+                    else ", ".join(o.name or o.student for o in owners),
+                    "outputs": analysis.outputs_of(code_of, answer.question, hide),
+                    "added": [
+                        _html(hide(text), kind == "code", marked.pictures)
+                        for kind, text in added
+                        if kind != "code" or answer.blank or not other_code
+                    ],
+                    **_written(state, answer, marked, question.is_code, hide),
+                }
+            )
+    order = [*cells.points(release, manual=True)]
+    answers.sort(key=lambda answer: order.index(answer["question"]))
+
     assert TEMPLATES.loader
     templates = TEMPLATES.overlay(
         loader=ChoiceLoader([FileSystemLoader(PARTS), TEMPLATES.loader])
     )
     script = (PARTS / "marking.js").read_text(encoding="utf-8")
-    return templates.get_template("marking.html").render(
+    html = templates.get_template("marking.html").render(
         title=state.course.settings.title,
-        heading=cells.heading(state.sets.release(label["set"]), label["set"]),
+        heading=cells.heading(release, name),
         label=label,
         stem=stem,
-        questions=asked,
-        answers=[
-            {"code": code, **_shown(state, answer, asked[name], mask)}
-            for name in asked
-            for code, answer in dealt.items()
-            if answer.question == name
-        ],
+        questions=keys,
+        answers=answers,
+        works=works,
         number=number,
+        output_style=analysis.style(),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
+    return html, asked
 
 
-def _shown(
-    state: State, answer: Answer, question: Question, mask: Mask | None
+def _written(
+    state: State, answer: Answer, marked: Record, is_code: bool, hide: analysis.Hide
 ) -> dict[str, Any]:
-    name, owners = answer.question, answer.owners
-    marked = record.load(state.assignments[owners[0].problem_set], owners[0].notebook)
-    assert marked
-
-    def html(text: str, is_code: bool) -> Markup:
-        return _html(
-            mask.hide(text, owners) if mask else text, is_code, marked.pictures
-        )
-
-    body = html("" if answer.blank else marked.answers[name], question.is_code)
-    if name in marked.figures:
-        body += prose.figures(marked.figures[name], "the student's")
-    # Students put their names in cells of their own, so those go only if they must.
-    added = autograded.added(marked) if answer.blank or not mask else []
+    text = "" if answer.blank else marked.answers[answer.question]
+    comment = answer.rows(state)[1][0]["manual_comment"] or ""
     return {
-        "question": name,
-        "who": "" if mask else ", ".join(o.name or o.student for o in owners),
+        "question": answer.question,
         "blank": answer.blank,
-        "body": body,
-        "added": [html(text, kind == "code") for kind, text in added],
+        "body": _html(hide(text), is_code, marked.pictures),
         "files": len(marked.files),
-        "comment": html(answer.rows(state)[1][0]["manual_comment"] or "", False),
+        "comment": _html(hide(comment), False, {}),
     }
 
 

@@ -10,7 +10,7 @@ from companion import files
 from companion.course import database, names, run
 from companion.course.gradebook.state import State
 from companion.course.layout import Course
-from companion.course.markers import answers, marks_file, pages
+from companion.course.markers import answers, marks_file, pages, rerunning
 from companion.course.markers.anonymity import Mask
 from companion.course.markers.answers import Answer
 from companion.notebooks import cells
@@ -27,6 +27,7 @@ def split(
     anonymous: bool = False,
     again: bool = False,
     marked: bool = False,
+    running: rerunning.How | None = None,
 ) -> tuple[dict[Path, int], list[str]]:
     """Write a page for each marker. Returns how many answers each has, and notices.
 
@@ -40,13 +41,14 @@ def split(
         anonymous: Whether to leave out names, ids and file names.
         again: Also deal the unmarked answers that a marker has already.
         marked: Deal those too, and those with a mark, for a second opinion.
+        running: How to run the answers that have code but no saved output, if at all.
     """
     markers = _checked(markers)
     state, db = run.survey(course), course.db
     if problem_set not in state.assignments:
         raise ValueError(f"No work for {problem_set} has been graded yet.")
-    asked = pages.questions(state, problem_set, _chosen(state, problem_set, questions))
-    works, out = _to_deal(state, problem_set, [*asked], again=again, marked=marked)
+    chosen = _chosen(state, problem_set, questions)
+    works, out = _to_deal(state, problem_set, chosen, again=again, marked=marked)
     notices = [
         f"Answers that a marker has already: {out}. To deal them afresh, add --again."
     ] * bool(out)
@@ -54,38 +56,56 @@ def split(
         raise ValueError(
             " ".join([f"No answer to {problem_set} needs dealing.", *notices])
         )
+    if running:
+        notices += _run_unsaved(state, works, running)
     random.shuffle(works)
 
     id, written = secrets.token_hex(8), {}
     query = "SELECT count(*) + 1 FROM companion_split WHERE problem_set = ?"
     [number] = db.execute(query, [problem_set]).fetchone()
-    worth = {key: [q.points, [p for p, _ in q.items]] for key, q in asked.items()}
+    asked, typed = pages.Questions(state, problem_set), {}
+    worth: dict[str, list] = {}
     mask = Mask(state) if anonymous else None
     with database.transaction(db):
         db.execute(
             "INSERT INTO companion_split VALUES (?, ?, ?, ?)",
-            [id, problem_set, number, json.dumps(worth)],
+            [id, problem_set, number, "{}"],
         )
         for place, marker in enumerate(markers):
-            share = [answer for work in works[place :: len(markers)] for answer in work]
-            if not share:
+            if not (share := works[place :: len(markers)]):
                 notices.append(f"There was nothing left for {marker}.")
                 continue
-            dealt = {_deal(state, id, marker, answer): answer for answer in share}
+            dealt = [{_deal(state, id, marker, a): a for a in work} for work in share]
             stem = f"{problem_set}-{number}-{names.folder(marker)}"
             label = marks_file.label(course, problem_set, id, marker)
             path = Path(FOLDER, f"{stem}.html")
-            files.write(
-                course.root / path, pages.page(state, label, stem, asked, dealt, mask)
-            )
-            written[path] = len(dealt)
+            html, shown = pages.page(asked, label, stem, dealt, mask)
+            files.write(course.root / path, html)
+            written[path] = len(shown)
+            for code, answer in (pair for work in dealt for pair in work.items()):
+                rubric = [answer.points, [points for points, _ in shown[code].items]]
+                if worth.setdefault(answer.question, rubric) != rubric:
+                    worth[f"{answer.question} {code}"] = rubric
+                if not shown[code].items:
+                    typed[answer.question] = answer.points
+        database.ensure(db, "companion_split", {"id": id}, questions=json.dumps(worth))
     notices += [
-        f"{key} has no rubric whose items add up to {question.points:g}, so its markers "
+        f"{key} has no rubric whose items add up to {points:g}, so its markers "
         "will type each mark."
-        for key, question in asked.items()
-        if not question.items
+        for key, points in typed.items()
     ]
     return written, notices
+
+
+def _run_unsaved(
+    state: State, works: list[list[Answer]], how: rerunning.How
+) -> list[str]:
+    asked = [(work[0].owners, [answer.question for answer in work]) for work in works]
+    try:
+        tally = rerunning.rerun(state, asked, how)
+    except rerunning.Unconfinable as error:
+        return [f"Code that has no saved output was not run. {error}"]
+    return tally.lines if tally.run else []
 
 
 def _checked(markers: Sequence[str]) -> list[str]:
@@ -126,7 +146,11 @@ def _to_deal(
             grades, _ = answer.rows(state)
             needed = any(row["needs_manual_grade"] for row in grades)
             by_hand = any(row["manual_score"] is not None for row in grades)
-            keys = {(o.notebook, answer.question, answer.ground) for o in answer.owners}
+            keys = {
+                (owner.notebook, answer.question, ground)
+                for owner in answer.owners
+                for ground in answer.grounds
+            }
             if needed and keys & away and not (again or marked):
                 out += 1
             elif needed or (marked and by_hand):
@@ -139,7 +163,7 @@ def _deal(state: State, split: str, marker: str, answer: Answer) -> str:
     """Note that an answer has gone to a marker. Returns its code."""
     owner, (_, comments) = answer.owners[0], answer.rows(state)
     facts = [split, marker, owner.notebook, answer.students, answer.question]
-    facts += [answer.ground, comments[0]["manual_comment"] or ""]
+    facts += [answer.grounds[0], comments[0]["manual_comment"] or ""]
     query = "INSERT OR IGNORE INTO companion_dealt VALUES (?,?,?,?,?,?,?,?,'[]')"
     while True:  # until the code is new
         code = secrets.choice("kmpqrwxz") + secrets.token_hex(

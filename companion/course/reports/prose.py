@@ -86,15 +86,15 @@ def as_html(text: str, pictures: Mapping[str, str] = MappingProxyType({})) -> Ma
     return Markup(_cleaner().clean(SLOT.sub(source, page)))
 
 
-def figures(saved: list[str], whose: str) -> Markup:
+def figures(saved: list[str]) -> Markup:
     """The figures of a plotted answer, which are `data:` URIs, and where they are from."""
     if not (shown := [uri for uri in saved if PICTURE.fullmatch(uri)]):
         return Markup('<p class="figures">No PNG or JPEG figure was saved with it.</p>')
     image = Markup('<img src="{}" alt="A saved figure" style="max-width: 100%">')
     return Markup(
-        '<figure class="figures" style="margin: 1em 0">{}<figcaption>From {} own run, '
-        "as saved in the notebook. Marking did not draw it again.</figcaption></figure>"
-    ).format(Markup().join(map(image.format, shown)), whose)
+        '<figure class="figures" style="margin: 1em 0">{}<figcaption>From your own run, '
+        "as saved in the notebook.</figcaption></figure>"
+    ).format(Markup().join(map(image.format, shown)))
 
 
 @lru_cache(maxsize=4096)

@@ -63,14 +63,14 @@ def test_the_marker_has_the_rubric_and_the_figure_and_students_have_neither(room
     assert "Secret reason." in parts["why"].rubric
     assert "0.5: Two." in parts["why"].rubric
     assert "1: Secret axes." in parts["draw"].rubric
-    figure = BeautifulSoup(parts["draw"].html, "html.parser").figure
+    figure = BeautifulSoup(parts["draw"].html, "html.parser").select_one(".saved")
     assert figure.img["src"] == f"data:image/png;base64,{PNG}"
-    assert "the student's own run" in figure.text
+    assert "Saved by the student" in figure.text
     assert PNG in page(room, "ann")
     assert "Secret" not in page(room, "ann")
     for who in ("bo", "cy"):
         html = markers_page(room, who)["draw"].html
-        assert "No PNG or JPEG figure was saved" in html
+        assert "not a PNG or JPEG is not shown" in html
         assert "alert" not in html + page(room, who)
 
 

@@ -34,7 +34,7 @@ function tell(text) {
 }
 
 const rubric = (answer) =>
-  all("fieldset").find((set) => set.dataset.question === answer.dataset.question);
+  all("fieldset").find((set) => set.dataset.guide === answer.dataset.guide);
 const boxes = () => all("input", rubric(answers[place]));
 const entries = () => answers.map((answer) => recall(answer.dataset.code));
 const isMarked = (entry) => typeof entry?.mark === "number";
@@ -85,9 +85,11 @@ function show(wanted) {
   place = Math.max(0, Math.min(wanted, answers.length - 1));
   const answer = answers[place];
   const entry = recall(answer.dataset.code);
-  for (const part of all("[data-question]")) {
-    const belongs = part.dataset.question === answer.dataset.question;
-    part.hidden = part.dataset.code ? part !== answer : !belongs;
+  for (const key of ["guide", "work"]) {
+    for (const part of all(`[data-${key}]`)) {
+      const belongs = part.dataset[key] === answer.dataset[key];
+      part.hidden = part.dataset.code ? part !== answer : !belongs;
+    }
   }
   boxes().forEach((box, i) => (box.checked = Boolean(entry?.ticked.includes(i + 1))));
   $("other").value = entry?.other ?? "";
