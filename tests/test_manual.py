@@ -11,6 +11,7 @@ import sys
 
 from companion import content, rats
 from companion.publishing import site
+from tests.course.authoring import tiny_paper
 from tests.course.classroom import CONFINEMENT, companion, notebook
 
 README = (content.ROOT / "README.md").read_text(encoding="utf-8")
@@ -65,9 +66,11 @@ def test_its_table_of_commands_runs(tmp_path, monkeypatch):
 def test_the_students_guide_from_top_to_bottom(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = (content.BOOK / "guides/student.md").read_text(encoding="utf-8")
-    _, one, every, _ = run_each(
+    monkeypatch.setitem(sys.modules, "companion.papers.paper1", tiny_paper)  # for speed
+    _, one, every, *_ = run_each(
         re.findall(r"uv run --no-dev (companion [^`\n]*)", text)
     )
     assert "0 of 10" in one
     assert "0 of 70" in every
     assert (tmp_path / "workbook/solutions/ps5_jacobians.ipynb").exists()
+    assert (tmp_path / "workbook/practice_solution.ipynb").exists()
