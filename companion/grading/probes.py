@@ -22,6 +22,10 @@ class BadAnswer(Exception):
     """Raised by a probe that cannot use a result. The student reads its message."""
 
 
+class NoAnswer(BadAnswer):
+    """Raised by a probe whose result is still a template, with its blanks left in."""
+
+
 def parameters_of(reference: Answer) -> str:
     """A stub's. A keyword-only one with a default is a step for `slips`, and is secret."""
     parameters = [

@@ -5,7 +5,7 @@ import sysconfig
 import traceback
 from pathlib import Path
 
-from companion.grading.probes import BadAnswer
+from companion.grading.probes import BadAnswer, NoAnswer
 from companion.grading.verdict import Failure
 
 LIBRARIES = (
@@ -115,6 +115,8 @@ def explain(error: BaseException) -> Failure:
     `NotImplementedError` is a blank, and one from a library is an error like any other.
     """
     inputs = getattr(error, "failing_input", "")
+    if isinstance(error, NoAnswer):
+        return Failure.blank(str(error))
     if isinstance(error, BadAnswer):
         return Failure("The result has the wrong form", str(error), inputs=inputs)
 

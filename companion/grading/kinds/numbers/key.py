@@ -10,7 +10,7 @@ import numpy as np
 from companion.grading.feedback.show import show_inputs
 from companion.grading.judging.marks import part_marks
 from companion.grading.mistakes import Named
-from companion.grading.probes import Answer, BadAnswer, Inputs, Outputs, each
+from companion.grading.probes import Answer, BadAnswer, Inputs, NoAnswer, Outputs, each
 from companion.grading.verdict import Claim, Difference, Verdict
 
 
@@ -29,7 +29,7 @@ class Reported:
         given = {k: result[k] for k in self.keys if is_dict and k in result}
         filled = {k: x for k, x in given.items() if x is not None and x is not ...}
         if result is ... or (given and not filled):
-            raise NotImplementedError  # as the stub does
+            raise NoAnswer("Put a number in place of each `...` or `None`.")
         if not given:
             keys = ", ".join(f'`"{key}"`' for key in self.keys)
             raise BadAnswer(f"Your function should return a dict with the keys {keys}.")

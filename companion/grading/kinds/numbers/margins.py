@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import stdtrit
 
 from companion.grading.kinds.numbers.key import Band
 from companion.grading.probes import Inputs
@@ -15,7 +15,7 @@ type Value = Callable[[Mapping[str, np.ndarray]], float]  # a number, from the d
 
 RESAMPLES = 500
 BATCHES = 60
-ROUGH = 30, 12  # resamples and batches, for a wrong fit
+ROUGH = 30, 16  # resamples and batches, for a wrong fit
 RESAMPLED = 250  # draws at most, as an error's sd and skewness go as 1 / sqrt(draws)
 MAX_SKEW = 0.6  # beyond which an estimate is too far from normal for a margin to hold
 
@@ -47,6 +47,7 @@ class Estimate(NamedTuple):
         sd: That of the student's error less ours, since our draws are finite too.
         uses: The variables that it is made from.
         step: The least that it can move by, if it takes only a few values.
+        freedom: The degrees of freedom of `sd`, which is itself an estimate.
     """
 
     value: float
@@ -54,6 +55,7 @@ class Estimate(NamedTuple):
     skew: float
     uses: frozenset[str]
     step: float = 0.0
+    freedom: float = np.inf
 
     @property
     def is_reliable(self) -> bool:
@@ -61,7 +63,7 @@ class Estimate(NamedTuple):
 
     def band(self, rate: float) -> Band:
         """An estimate falls outside it at this rate: by Cornish and Fisher's expansion."""
-        z = -ndtri(rate / 2)
+        z = -stdtrit(self.freedom, rate / 2)
         margin = float(self.sd * (z + (z**2 - 1) * self.skew / 6))
         return Band(self.value, max(margin, 1.001 * self.step))
 
@@ -92,9 +94,9 @@ def estimate(
 ) -> Estimate:
     """The student's error is that of `ess` independent draws, found by resampling.
 
-    Ours comes from the spread between batches of successive draws. Unless it is `rough`,
-    two standard errors are added to each sd, as that is itself an estimate. If it is,
-    two are taken from the skewness, which would otherwise be mostly noise.
+    Ours comes from the spread between batches of successive draws. A `rough` estimate
+    uses few of either, and takes two standard errors from the skewness, which would
+    otherwise be mostly noise.
     """
     count, whole = len(next(iter(draws.values()))), Rows(draws)
     resamples, batches = ROUGH if rough else (RESAMPLES, BATCHES)
@@ -102,9 +104,6 @@ def estimate(
     def resampled(times: int, size: int) -> np.ndarray:
         rows = rng.integers(count, size=(times, size))
         return np.array([value(Rows(draws, at)) for at in rows])
-
-    def sd(x: Any) -> float:
-        return np.std(x, ddof=1) * (1 if rough else 1 + 2 / np.sqrt(2 * len(x)))
 
     theirs, step = resampled(resamples, size := min(ess, RESAMPLED)), 0.0
     levels, counts = np.unique(theirs, return_counts=True)
@@ -114,11 +113,14 @@ def estimate(
         step = float(np.diff(common).min()) if common.size > 1 else 0.0
         theirs = resampled(2 * resamples, size := ess)
     ends = np.linspace(0, count, batches + 1, dtype=int)
-    ours = sd([value(Rows(draws, slice(*at))) for at in pairwise(ends)]) / batches**0.5
+    parts = [value(Rows(draws, slice(*at))) for at in pairwise(ends)]
 
     shrink, gaps = np.sqrt(size / ess), theirs - theirs.mean()
     varies = gaps.std() > 1e-12 * abs(theirs[0])
     skew = abs(np.mean(gaps**3)) / gaps.std() ** 3 if varies else 0
     skew = shrink * max(skew - rough * 2 * np.sqrt(6 / resamples), 0)
-    found, error = value(whole), np.hypot(shrink * sd(theirs), ours)
-    return Estimate(found, float(error), float(skew), frozenset(whole.asked), step)
+    variances = shrink**2 * theirs.var(ddof=1), np.var(parts, ddof=1) / batches
+    doubt = variances[0] ** 2 / (len(theirs) - 1) + variances[1] ** 2 / (batches - 1)
+    freedom = sum(variances) ** 2 / doubt if doubt > 0 else np.inf  # by Satterthwaite
+    found, sd = value(whole), float(np.sqrt(sum(variances)))
+    return Estimate(found, sd, float(skew), frozenset(whole.asked), step, freedom)

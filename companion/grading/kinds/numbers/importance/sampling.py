@@ -92,8 +92,11 @@ class Sampler:
         else:
             raise PoorFit("a proposal that never came near the posterior")
 
-        pilot = self._batch(2 * ROUND, steps=6)
-        self._adapt(pilot.h, pilot.log_w)
+        if ess > BATCH and len(
+            pilot.h
+        ):  # so that a better proposal will repay its cost
+            pilot = self._batch(2 * ROUND, steps=6)
+            self._adapt(pilot.h, pilot.log_w)
         found, count = self._batch(min(BATCH, int(ess))), 1
         while (size := effective(found.log_w)) < ess:
             if len(found.log_w) > ess / LEAST_YIELD:
@@ -111,8 +114,7 @@ class Sampler:
         z, settled = np.empty((0, 0, count)), np.ones(count, bool)
         log_w = -self._proposal.log_q(h)
         if density.groups:
-            nearest = self._tree.query(self._placed(h), eps=1)[1]
-            fit, settled = groups.fitted(density, h, self._fits.at(nearest), steps)
+            fit, settled = self._fitted(h, steps)
             z, log_integral = groups.drawn(density, h, fit, self._rng, self._effort)
             log_w += log_integral
             known = settled if settled.mean() > 0.1 else np.isfinite(log_w)
@@ -120,6 +122,15 @@ class Sampler:
                 self._remember(h[:, known], fit.at(np.flatnonzero(known)))
         log_w += density.of_shared(h, z)
         return Weighted(h, z, np.where(np.isfinite(log_w), log_w, -np.inf), settled)
+
+    def _fitted(self, h: np.ndarray, steps: int) -> tuple[Laplace, np.ndarray]:
+        if len(h):
+            start = self._fits.at(self._tree.query(self._placed(h), eps=1)[1])
+            return groups.fitted(self._density, h, start, steps)
+        same = np.zeros(h.shape[-1], int)  # nothing is shared, so one fit serves all
+        start = self._fits.at(same[:1])
+        fit, settled = groups.fitted(self._density, h[:, :1], start, 3 * steps)
+        return fit.at(same), settled[same]
 
     def _adapt(self, h: np.ndarray, log_w: np.ndarray) -> None:
         """The proposal has as many components as there are points to fit."""
