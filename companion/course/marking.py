@@ -10,7 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from companion.course import names
-from companion.course.authoring import variants
+from companion.course.authoring import locks, variants
+from companion.course.authoring.rubrics import HEADING
 from companion.course.copying import sources
 from companion.course.copying.clues import Attempt, Index
 from companion.course.gradebook.papers import how_to_settle
@@ -25,6 +26,10 @@ from companion.notebooks.reading import Node, supply
 
 HANDED_IN = ".my_paper"  # where `my_paper` looks first
 OPENING = re.compile(r"(?<!def )\bmy_paper\([^()\n]*\)")
+RUBRIC = (
+    "An answer has a rubric in it, so it may be pasted from a worked solution, such as "
+    "one of `companion practice`."
+)
 
 type Job = tuple[tuple["Case", str, Path | None], Node, ProblemSet]
 
@@ -147,16 +152,18 @@ class Marking:
 
     def _typed(self, paper: str, notebook: Node) -> str:
         """The variant that the id in a notebook opens, or "" if it opens none."""
-        [forms] = sealing.ways_in({"": [_typed_id(notebook)]}).values()
+        [forms] = sealing.ways_in({"": [typed := _typed_id(notebook)]}).values()
         students = (self._ways[form] for form in forms if form in self._ways)
-        return self.papers.whose(paper, next(students, ""))
+        return self.papers.whose(paper, next(students, typed))
 
     @cached_property
     def _ways(self) -> dict[str, str]:
         """Whose paper each way of typing an id opens."""
-        from companion.course.authoring.papers import ways_in  # it is slow to import
-
-        ways = ways_in(self.state.roster)
+        ways = {}
+        with suppress(
+            ValueError
+        ):  # the roster has changed since, and is in need of mending
+            ways = locks.ways_in(self.state.roster)
         return {form: student for student, forms in ways.items() for form in forms}
 
     def _read(self, submission: Submission) -> Node:
@@ -276,7 +283,9 @@ class Marking:
             whose = min(named) if len(named) == 1 else "ID"
             return Outcome(submission, hold=hold + _remedy(case, whose))
         if not case.typed:
-            return Outcome(submission, case.record)
+            has_rubric = any(map(HEADING.search, case.record.answers.values()))
+            flag = RUBRIC * bool(case.variant and has_rubric)
+            return Outcome(submission, case.record, flag=flag)
         if 2 * len(right - passed[case.typed]) > len(checks):
             flag = f"{typed} But most of its answers solve their own variant, and not that."
             return Outcome(submission, case.record, flag=flag)

@@ -6,9 +6,9 @@ the answer must also hold clues: things that are in that variant and not in its 
 Each has a chance of being there by accident.
 
 - A constant of the solution: 10^-digits, or the share of the class that has it if that
-  is more. If the paper dictates it, then to write it is also a `SLIP`.
-- The solution's columns and variables, together: the share that has them all, and a
-  `SLIP`. Its distributions and functions, together: that share alone.
+  is more.
+- The solution's variables, distributions and functions: the share that has them all.
+- So too its columns, times `OUTSIDE`: nobody uses another story's by a slip.
 - A reported number: 10^-digits, if those are the very digits that the classmate has.
 
 In a class of n there are n^2 pairs for an accident to befall. So the product of the
@@ -27,7 +27,7 @@ from companion.grading.varying.issued import Issued
 
 ACCIDENTS = 0.05  # a bound for the class if every answer is wrong, and a loose one
 SMALLEST_CLASS = 30  # a smaller one is held to the standard of this
-SLIP = 0.03  # the chance of getting wrong one thing that a statement dictates
+OUTSIDE = 0.02  # the share of answers that may be pasted from a practice variant
 RAREST_TERMS = 0.02
 DIGITS = 4  # more are not counted
 SHORTLIST, TRIED = 12, 3  # variants that are weighed, and that are then run
@@ -44,16 +44,14 @@ class Traits:
     """One variant's solution to one question.
 
     Attributes:
-        dictated: The constants that the student is told.
-        labels: The names of columns and variables.
-        calls: Those of distributions and functions.
+        columns: Those of its tables that it uses.
+        terms: The other names in it: of variables, distributions and functions.
         bands: For each number to report, its value and margin.
     """
 
     constants: frozenset[float]
-    dictated: frozenset[float]
-    labels: frozenset[str]
-    calls: frozenset[str]
+    columns: frozenset[str]
+    terms: frozenset[str]
     bands: dict[str, tuple[float, float]]
 
 
@@ -68,10 +66,11 @@ class Attempt:
     @classmethod
     def of(cls, own: Issued, name: str, code: str, numbers: Numbers) -> "Attempt":
         code = COMMENT.sub("", code)
-        known = f"{_told(own, name)} {own.worked[name].solution}"
-        terms = {*STRING.findall(code), *ATTRIBUTE.findall(code)}
-        terms -= {*re.findall(r"\w+", known), *_columns(own)}
-        return cls(constants(code) - constants(known), frozenset(terms), numbers)
+        known = " ".join(
+            [own.seen.story, own.seen.statements[name], own.worked[name].solution]
+        )
+        terms = _terms(code) - {*re.findall(r"\w+", known), *_columns(own)}
+        return cls(constants(code) - constants(known), terms, numbers)
 
 
 class Index:
@@ -90,7 +89,7 @@ class Index:
         for id, variant in issued:
             self.traits[id] = _traits(variant)
             for name, traits in self.traits[id].items():
-                for clue in (*traits.constants, *traits.labels, *traits.calls):
+                for clue in (*traits.constants, *traits.columns, *traits.terms):
                     self.holders[name, clue].add(id)
                 for key, band in traits.bands.items():
                     bands[name, key].append((id, *band))
@@ -132,15 +131,14 @@ class Index:
                 continue
             shared = attempt.constants & traits.constants - chances.keys()
             for x in shared:
-                slip = SLIP if x in traits.dictated else 1
-                chances[x] = slip * max(10 ** -_digits(x), self._share(name, [x]))
+                chances[x] = max(10 ** -_digits(x), self._share(name, [x]))
             # An answer that is full of constants has many ways to share a few.
             choices *= math.comb(
                 len(attempt.constants - chances.keys() | shared), len(shared)
             )
-            for kind, slip in (("labels", SLIP), ("calls", 1)):
+            for kind, factor in (("columns", OUTSIDE), ("terms", 1)):
                 if terms := attempt.terms & getattr(traits, kind):
-                    share = slip * max(RAREST_TERMS, self._share(name, terms))
+                    share = factor * max(RAREST_TERMS, self._share(name, terms))
                     chances[kind] = min(share, chances.get(kind, 1))
         return choices * math.prod(chances.values())
 
@@ -188,8 +186,8 @@ def _digits(x: float) -> int:
     return min(max(len(mantissa.rstrip("0")), 1), DIGITS)
 
 
-def _told(issued: Issued, name: str) -> str:
-    return f"{issued.seen.story} {issued.seen.statements[name]}"
+def _terms(code: str) -> frozenset[str]:
+    return frozenset([*STRING.findall(code), *ATTRIBUTE.findall(code)])
 
 
 def _columns(issued: Issued) -> set[str]:
@@ -200,15 +198,12 @@ def _traits(issued: Issued) -> dict[str, Traits]:
     found = {}
     for exercise in issued.marking:
         code = COMMENT.sub("", issued.worked[exercise.name].solution)
-        attributes = {*ATTRIBUTE.findall(code)}
-        labels = {*STRING.findall(code)} | (attributes & _columns(issued))
         right = getattr(exercise.key(0), "right", None)
         bands = right.items() if isinstance(right, dict) else ()
         found[exercise.name] = Traits(
             constants(code),
-            constants(code) & constants(_told(issued, exercise.name)),
-            frozenset(labels),
-            frozenset(attributes - labels),
+            _terms(code) & _columns(issued),
+            _terms(code) - _columns(issued),
             {key: (band.value, band.margin) for key, band in bands},
         )
     return found

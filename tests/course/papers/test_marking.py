@@ -78,9 +78,10 @@ def test_a_hold_is_settled_either_way_for_that_hand_in_alone(paper):
     row = paper.settle("bo", "--variant", "bo")
     assert row["mend"] == "0"
     assert "Confirm" not in row["flags"]
-    assert paper.settle("bo", "--undo")["status"] == "held"
+    paper.room.run("course", "settle", "quiz", "bo", "--undo")
+    assert paper.room.column("status", "quiz")["bo"] == "held"
 
-    paper.settle("bo", "--variant", "ann")
+    paper.room.run("course", "settle", "quiz", "bo", "--variant", "ann")
     assert paper.hand_in(bo=paper.work("cyrus", "bo"))["bo"]["status"] == "held"
     said = paper.room.run("course", "settle", "quiz", "bo", "--variant=x", fails=True)
     assert "'x' has no variant of quiz" in said
@@ -138,12 +139,16 @@ def test_a_notebook_is_given_its_paper_and_no_key(paper):
 def test_pages_show_the_students_own_paper_and_only_the_marker_sees_the_rubric(paper):
     ann = paper.variant("ann")
     wrong = ann.worked["curve"].solution.replace("+", "-")
-    paper.hand_in(ann=paper.work("ann", curve=wrong, why="Mine."), bo=paper.work("bo"))
+    rows = paper.hand_in(
+        ann=paper.work("ann", curve=wrong, why="Mine."),
+        bo=paper.work("bo", why="A.\n\n**Rubric**\n\n- 1: It names A."),
+    )
     shown, [item, _] = paper.page("ann"), ann.worked["why"].rubric
     assert "A sign is wrong" in shown
     assert ann.seen.story in shown
     assert ann.seen.statements["why"] in shown
     assert item not in shown
+    assert "has a rubric in it" in rows["bo"]["flags"]
     assert ann.worked["mend"].remarks not in shown
     assert (
         f"link: {ann.structure['link']}"
