@@ -54,11 +54,11 @@ class Prints:
     def of(
         cls, points: np.ndarray, slips: Iterable[tuple[np.ndarray, Iterable[Name]]]
     ) -> Self:
-        """From each column and its names. One that is not finite there is left out."""
+        """From each column and its names. One that is seldom finite there is left out."""
         places: dict[Name, int] = {}
-        made, sums, weights = [], [], _weights(len(points))
+        made, sums = [], []
         for column, names in slips:
-            if (abs(own := weights @ column[points]) < 1e30).all():
+            if (abs(own := _print(column[points])) < 1e30).all():
                 found = [places.setdefault(name, len(places)) for name in names]
                 made.append([found[0], found[-1]])
                 sums.append(own)
@@ -71,7 +71,7 @@ class Prints:
 
     def of_column(self, column: np.ndarray) -> np.ndarray:
         """The print of a column."""
-        return _weights(len(self.points)) @ column[self.points]
+        return _print(column[self.points])
 
     def singles(self) -> Iterator[tuple[Name, np.ndarray]]:
         """The name and the print of each slip alone."""
@@ -84,12 +84,19 @@ class Prints:
     ) -> list[Name]:
         """The first slip, or two, with the gap's print once `less` is taken from that."""
         sums, whole = self.sums.astype(float), self.of_column(gap)
-        error = abs(_weights(len(self.points))) @ tolerance[self.points]
+        finite = self.points[np.isfinite(gap[self.points])]
+        error = abs(_weights(len(finite))) @ tolerance[finite]
         error = error + 2e-7 * (abs(sums) + abs(less))
         same = (abs(whole - less - sums) <= error).all(axis=1)
         same &= (error <= SHARP * abs(sums)).any(axis=1)
         first = self.made[same][:1].ravel()
         return [self.names[place] for place in dict.fromkeys(first)]
+
+
+def _print(values: np.ndarray) -> np.ndarray:
+    """Of those that are finite, as a slip may take the log of what can be negative."""
+    finite = values[np.isfinite(values)]
+    return _weights(len(finite)) @ finite if len(finite) > 2 else np.full(2, np.nan)
 
 
 def _weights(count: int) -> np.ndarray:

@@ -110,15 +110,11 @@ class Wording:
         for term, held in status.items():
             groups[self._kind(term.variable, term.kind), held].append(term.variable)
         order = ["prior", "term", "likelihood", "Jacobian"]
-        return [
-            Claim(
-                f"{self._subject(kind, names)} {'are' if names[1:] else 'is'} right",
-                held,
-            )
-            for (kind, held), names in sorted(
-                groups.items(), key=lambda item: order.index(item[0][0])
-            )
-        ]
+        claims = []
+        for kind, held in sorted(groups, key=lambda group: order.index(group[0])):
+            verb = "are" if (names := groups[kind, held])[1:] else "is"
+            claims.append(Claim(f"{self._subject(kind, names)} {verb} right", held))
+        return claims
 
     def _certain(self, findings: Sequence[Finding]) -> Iterable[Named]:
         """One mistake for all the variables that suffer the same fault."""

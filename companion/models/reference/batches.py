@@ -84,9 +84,9 @@ def _step(step: Apply, operands: list[Any]) -> list[np.ndarray]:
     if isinstance(op, CAReduce) and (summary := REDUCTIONS.get(type(op).__name__)):
         axes = range(first.ndim - 1) if op.axis is None else op.axis
         return [np.asarray(summary(first, tuple(k + 1 for k in axes)), dtype)]  # type: ignore[operator]
-    if isinstance(op, AdvancedSubtensor) and op.idx_list == (0,):
-        if len(index := operands[1]) == 1:
-            return [first[:, index[0]]]
+    by_group = isinstance(op, AdvancedSubtensor) and op.idx_list == (0,)
+    if by_group and len(operands[1]) == 1:
+        return [first[:, operands[1][0]]]
     return _one_by_one(step, operands)
 
 

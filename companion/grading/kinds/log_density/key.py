@@ -86,11 +86,8 @@ class Sheet(Slips):
 
     @property
     def _pairs(self) -> Iterable[Pair]:
-        return (
-            chain.from_iterable(self.formulas.pairs.values())
-            if self.formulas
-            else self.pairs
-        )
+        each = self.formulas.pairs.values() if self.formulas else [self.pairs]
+        return chain.from_iterable(each)
 
     @property
     def total(self) -> np.ndarray:

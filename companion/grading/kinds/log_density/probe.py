@@ -24,7 +24,7 @@ NEEDS_VALUES = (jax.errors.JAXTypeError, jax.errors.JAXIndexError)
 class DensityProbe:
     """Each case has `data`, and `positions` with the points along their first axis.
 
-    If it has `rows`, the answer is also tried with those arguments or columns repeated. No mark is
+    If it has `rows`, the answer is also tried with those arrays repeated. No mark is
     lost there: it only tells the likelihood from the rest.
 
     Attributes:

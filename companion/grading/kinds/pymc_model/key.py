@@ -209,7 +209,9 @@ class ModelKey(TermKey[Sheet]):
         status: dict[Term, bool | None] = dict.fromkeys(terms, True)
         for term in wrong:
             where: Any = sheet.level(term.uses & lost) if term.uses & lost else True
-            for name in {*(term.uses & cut), *(linked if is_tied else ())}:
+            # What is made from helpers may pass on a cut in any other variable.
+            behind = cut if term.uses.intersection(linked) else term.uses & cut
+            for name in {*behind, *(linked if is_tied else ())}:
                 where = where & np.isfinite(outputs[f"term of {name}"])
             too_few = np.sum(where & np.isfinite(sheet.value(term))) < 6
             if term.variable in misshapen or too_few:

@@ -77,6 +77,21 @@ class ModelProbe:
         return model, {}
 
 
+def rehearse() -> None:
+    """Have PyMC import and cache all that a first probe needs. It starts no thread."""
+
+    def answer() -> pm.Model:
+        with pm.Model() as model:
+            a = pm.HalfNormal("tau") * pm.Normal("z", shape=2)
+            p = pm.math.sigmoid(pm.Deterministic("a", a)[[0, 1, 1]])
+            pm.Binomial("y", 9, p, observed=[1, 2, 3])
+        return model
+
+    values = {"tau": np.ones(2), "a": np.ones((2, 2))}
+    case = {"data": {}, "values": values, "labels": {}, "dims": {}}
+    ModelProbe()(answer, [case | {"observed": ["y"], "potentials": []}])
+
+
 def _observe(model: pm.Model, case: Inputs) -> dict[str, Any]:
     own = {name: name for name in [*case["observed"], *case["potentials"]]}
     if len(case["observed"]) == len(model.observed_RVs) == 1:
