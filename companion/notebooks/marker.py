@@ -31,6 +31,11 @@ from companion.sandbox import (
 )
 
 MAX_WARM_SETS = 3  # each keeps a process with its libraries loaded
+REHEARSE_PYMC = (  # if the set has loaded that probe
+    "import sys\n"
+    "if probe := sys.modules.get('companion.grading.kinds.pymc_model.probe'):\n"
+    "    probe.rehearse()"
+)
 FOR_A_PAPER = ("from companion import my_paper", "import pandas")
 
 
@@ -176,6 +181,7 @@ class Marker:
                 ],
                 rehearsal=[
                     *(f"{load}rehearse({name!r})" for name in public),
+                    REHEARSE_PYMC,
                     *(f"{split}split({cell.source!r})" for cell in given),
                 ],
             )
