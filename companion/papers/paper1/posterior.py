@@ -6,13 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from companion.grading import Question
-from companion.papers import numbers, simulating
+from companion.papers import numbers, simulating, telling
 from companion.papers.design import Design, Population
 from companion.papers.numbers import Asked, Number
 from companion.papers.outcomes import LOG
 from companion.papers.simulating import Cast, Truth
 
 APART = ("no_pooling", "complete_pooling", "means_plugged_in")
+NEW = 10  # groups in an average, whose doubt is then largely that of the population
 FIT = '''\
 import arviz as az
 from scipy import special
@@ -53,7 +54,7 @@ def question(
         f"Fit your model to `paper.data`, and report these four numbers.{where}",
         FIT,
         f"{design.story.group.capitalize()} {cast.small} has few rows, so no pooling and "
-        "complete pooling both move its numbers. Means plugged in make `new_sd` too small.",
+        "complete pooling both move its numbers. Means plugged in make `new_average` too small.",
     )
     return replace(made, working=f"{made.working}\n\n\n{RUN}"), asked
 
@@ -93,19 +94,23 @@ def _new_group(
     cut = np.quantile(simulating.outcomes(rng, design, linked, amount), 0.76)
     limit = f"{round(cut)}" if size else numbers.threshold(design, cut)
     having = f" with {size.words.format(amount)}," if size else ""
-    scale = design.outcome.link.words.format(design.quantity)
-    formula = numbers.of_draws(design, design.formula(str(x), linked=True))
+    formula = numbers.of_draws(design, design.formula(str(x)))
     return [
         Number(
-            "new_sd",
-            f"For a new {story.group} that is not in the table, the posterior predictive "
-            f"standard deviation of {scale}",
-            [*numbers.new_group(design), f"return np.std({formula})"],
+            "new_above",
+            f"For one {story.row} of a new {story.group} that is not in the table,{having} "
+            f"the posterior predictive probability that `{story.y}` is more than {limit}",
+            [*numbers.new_row(design, x, amount), f"return np.mean(y > {limit})"],
         ),
         Number(
-            "new_above",
-            f"For one {story.row} of such a new {story.group},{having} the posterior "
-            f"predictive probability that `{story.y}` is more than {limit}",
-            [*numbers.new_row(design, x, amount), f"return np.mean(y > {limit})"],
+            "new_average",
+            f"Take {telling.COUNTS[NEW]} new {story.groups}, each with its own "
+            f"{design.quantity}, and average those {telling.COUNTS[NEW]} values. Give the "
+            "95% quantile of that average's posterior predictive distribution",
+            [
+                *numbers.new_group(design, NEW),
+                f"each = {formula}",
+                "return np.quantile(each.mean(axis=0), 0.95)",
+            ],
         ),
     ]

@@ -12,6 +12,8 @@ from companion.papers.design import Design, Population
 from companion.papers.outcomes import IDENTITY, LOGIT
 from companion.papers.priors import about, pick, unknown
 
+WIDER = 2  # a prior centred on the truth would give the posterior's numbers by itself
+
 
 class Move(NamedTuple):
     """name = value(z), for one free number z.
@@ -116,7 +118,7 @@ def _population(
         reach = rng.uniform(14, 20) if name == "kappa" else rng.uniform(6, 9)
         second = _between(name, "v", "0", about(reach * value, 1))
     else:
-        second = _positive(rng, name, "v", value)
+        second = _positive(rng, name, "v", WIDER * value)
 
     own, tops = "a" if family == "Normal" else "theta", (m.prior, second.prior)
     found = Coordinates((m, second), {}, (), name, value)
@@ -126,7 +128,7 @@ def _population(
     # The priors are stated for the family's own two parameters, as in chapter 9.
     p = design.typical
     sizes = (p * value, (1 - p) * value) if family == "Beta" else (value, value / p)
-    a, b = (priors.positive(rng, k, size) for k, size in zip("ab", sizes, strict=True))
+    a, b = (priors.positive(rng, k, WIDER * size) for k, size in zip("ab", sizes, strict=True))
     log_det = ("log(kappa)",) if family == "Beta" else ("log(kappa)", "-2 * log(m)")
     found = replace(
         found,

@@ -15,7 +15,7 @@ from companion.papers.paper2.density import Density, arrays
 from companion.papers.priors import about
 from companion.papers.simulating import Cast, Truth
 
-APART = ("jacobian_missing", "no_pooling", "complete_pooling")
+APART = ("jacobian_missing",)  # with no pooling, or complete, `spread` has no value
 SAMPLE = '''\
 import arviz as az
 import blackjax
@@ -101,7 +101,7 @@ def _numbers(
     design, found = replace(density.design, centred=True), density.coordinates
     story, symbol = design.story, f"${latex.of_expression(found.spread)}$"
     spread = numbers.of_draws(design, found.spread)
-    limit = about(found.usual_spread * rng.choice([0.85, 1.3]))
+    limit = about(found.usual_spread * rng.uniform(1.2, 1.4))
     quantity = design.formula("0")
     where = f", {story.x.at(0)}" if design.slope else ""
     cut = numbers.threshold(
