@@ -14,16 +14,17 @@ from companion.papers.priors import pick
 
 TITLE = "Paper 3: does the model fit, and what should we do?"
 INTRODUCTION = """\
-This project follows chapters 13 to 16, and above all the last two. You have a table of \
-your own, and someone who must make a decision on it. The obvious model for that table is \
-wrong in one way, which is among those that chapter 16 lists under "The repair". Find out \
-which, mend it, and say what should be done. A classmate's table may be wrong in another \
-way.
+This project follows chapters 13 to 16, and above all the last two. You have a table \
+of your own, and someone who must make a decision on it. The obvious model for that \
+table is wrong in one way, which is among those that chapter 16 lists under "The \
+repair". Find out which, mend it, and say what should be done. A classmate's table may \
+be wrong in another way.
 
-The first question, for 4 of the 20 points, is marked automatically. A person marks the \
-rest, from your code, your figures and your words. Label your axes, and keep only the \
-figures that make your case. Put each fit in the working cell above the answer that \
-needs it. Run the notebook from top to bottom and save it, with its figures showing, \
+The first question, for 4 of the 20 points, is marked automatically. A person marks \
+the rest, from your code, your figures and your words. Label your axes, and keep only \
+the figures that make your case. Put each fit in the working cell above the answer \
+that needs it, but see that each answer makes sense by itself, as a marker may see no \
+more. Run the notebook from top to bottom and save it, with its figures showing, \
 before you hand it in. You may be asked to talk through your work."""
 
 

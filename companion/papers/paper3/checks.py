@@ -43,6 +43,14 @@ MEANINGS = {
     "Groups": "the spread of the {groups}' mean misses, relative to the sd of all misses",
 }
 
+# The misfits that a check which passes speaks against, whatever was planted.
+RULED_OUT = {
+    "Largest miss": "wild values",
+    "Bend": "a bend in the line",
+    "Fan": "scatter that changes with {predictor}",
+    "Groups": "differences between the {groups}",
+}
+
 
 def survey(decision: Decision) -> str:
     """Code for a statistic of each misfit. It needs `obvious_tables`, `x`, `y`, `group`."""

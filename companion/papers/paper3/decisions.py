@@ -25,7 +25,7 @@ class Decision:
             to provide for, or to promise.
         per_unit: Whether the penalty is for each unit beyond the limit, or flat.
         prices: Those that are plausible, for each unit of caution. So too `penalties`.
-        action: Puts a choice into words.
+        action: Puts a choice into words, and `harm` the event that is penalised.
         pence: Whether money is counted in pence, and not in pounds.
     """
 
@@ -34,6 +34,7 @@ class Decision:
     text: str
     question: str
     action: str
+    harm: str
     per_unit: bool
     prices: tuple[float, ...]
     penalties: tuple[float, ...]
@@ -158,10 +159,8 @@ def _decisions(entry: dict) -> list[Decision]:
             prices=_round_between(*entry["price"]),
             penalties=_round_between(*entry[kind][1:]),
             options=tuple(entry.get("options", ())),
-            **{
-                k: entry[k]
-                for k in entry.keys() & {"side", "question", "action", "pence"}
-            },
+            pence=entry.get("pence", False),
+            **{k: entry[k] for k in ("side", "question", "action", "harm")},
         )
         for kind in ("per_unit", "flat")
         if kind in entry

@@ -7,10 +7,10 @@ import numpy as np
 from companion.grading.kinds.statements import table
 from companion.models.formulas.expressions import evaluate
 from companion.models.formulas.lines import VALUE
-from companion.papers.paper3.checks import MEANINGS
-from companion.papers.paper3.study import REPLICATES, Project
+from companion.papers.paper3.checks import MEANINGS, RULED_OUT
+from companion.papers.paper3.study import EXTREME, REPLICATES, Project
 from companion.papers.priors import about
-from companion.papers.telling import capital
+from companion.papers.telling import capital, listed
 
 
 class Findings:
@@ -18,7 +18,7 @@ class Findings:
 
     Attributes:
         fault: What was planted, `evidence` what shows it, and `remedy` the repair.
-        right: The best action, `cost` its expected loss, and `risk` its chance of harm.
+        right: The best action, `cost` its expected loss, and `risk` the chance of harm.
         wrong: The obvious model's action. `promised` is its expected loss under that
             model, and `real` under the repaired one.
         range: That of `cost`, over the other sound repairs and priors.
@@ -50,8 +50,12 @@ class Findings:
         costs = [losses[right] for losses in sound]
         self.range = f"{money(min(costs))} to {money(max(costs))}"
 
+        passed = study.repaired_p_values.values()
+        self.passing = f"{min(passed):.2f} to {max(passed):.2f}"
         before, after = project.risks
-        self.risk = _percent(after[right])
+        self.risk = (
+            f"a chance of about {_percent(after[right])} that {case.decision.harm}"
+        )
         self.risks_of_wrong = f"{_percent(before[wrong])} to {_percent(after[wrong])}"
         self.untested = (
             f"{story.x.meaning} is itself the cause of the differences that go with it"
@@ -72,12 +76,25 @@ class Findings:
         )
 
     @property
+    def p_value(self) -> str:
+        study = self._project.study
+        p = study.obvious_p_values[study.misfit.statistic]
+        return f"below {EXTREME:g}" if p < 0.5 else f"above {1 - EXTREME:g}"
+
+    @property
+    def ruled_out(self) -> str:
+        """A sentence on the misfits that were looked for in vain, if there are any."""
+        absent = [
+            f"{self._told(RULED_OUT[name])} (p = {p:.2f})"
+            for name, p in self._project.study.obvious_p_values.items()
+            if name in RULED_OUT and 0.05 < p < 0.95
+        ]
+        return f"I looked in vain for {listed(absent)}." if absent else ""
+
+    @property
     def p_values(self) -> str:
         study = self._project.study
-        before, after = (
-            study.checks.p_values(study.obvious_tables),
-            study.repaired_p_values,
-        )
+        before, after = study.obvious_p_values, study.repaired_p_values
         rows = [(name, f"{before[name]:.3f}", f"{after[name]:.2f}") for name in before]
         return (
             f"These are the p-values of {REPLICATES:,} replicates. One misfit can make "

@@ -130,9 +130,9 @@ def scatter(rng: np.random.Generator, at: Setting) -> Misfit:
     by_row = {"family": f"{model.family}ByRow", "slots": {"s": "s", **model.slots}}
     return Misfit(
         statistic="Dispersion",
-        fault="the {rows} scatter more than the model allows (overdispersion), because "
-        "each has a {quantity} of its own",
-        plainly="some {rows} are much better or worse than others, beyond mere luck",
+        fault="the counts scatter more than the model allows (overdispersion), because "
+        "each {row} has its own {quantity}",
+        plainly="the counts vary from one {row} to the next by far more than luck explains",
         belief="allows anything from no difference, at s = 0, to a very large one, at 1",
         remedy=remedy,
         repair=model.but(s, family=family, slots=slots, scale=0.5),
@@ -213,8 +213,8 @@ def wild(rng: np.random.Generator, at: Setting) -> Misfit:
     fixed = model.but(family="StudentT", slots={**model.slots, "nu": "3"})
     return Misfit(
         statistic="Largest miss",
-        fault="a few {rows} are wild, and they inflate the normal's sd for all the rest",
-        plainly="most {rows} are close to what is expected, while a few are far out",
+        fault="a few values are wild, and they inflate the normal's sd for all the rest",
+        plainly="most values are close to what is expected, while a few are far out",
         belief="allows anything from very heavy tails, at 2, to nearly normal ones, at 25",
         remedy="Student's t in place of the normal",
         repair=fixed.but(
@@ -226,8 +226,8 @@ def wild(rng: np.random.Generator, at: Setting) -> Misfit:
         meaning="the degrees of freedom, which are few if the tails are heavy",
         truth={"nu": 2, "sigma": 0.6 * at.noise},
         others={"t with 3 degrees of freedom": fixed, "a mix of two normals": mixture},
-        near_miss="Dropping the wild {rows} is no repair: nothing says that they are "
-        "slips, and the new {row} may be one of them.",
+        near_miss="Dropping the wild values is no repair: nothing says that they are "
+        "slips, and the new {row} may give another.",
     )
 
 

@@ -17,7 +17,7 @@ from companion.papers.paper3 import reported, worked
 from companion.papers.paper3.decisions import Case
 from companion.papers.paper3.findings import Findings
 from companion.papers.paper3.study import Project
-from companion.papers.telling import capital, listed, paragraphs
+from companion.papers.telling import capital, paragraphs
 
 
 def story(case: Case, groups: int) -> str:
@@ -57,7 +57,8 @@ def story(case: Case, groups: int) -> str:
 
 def questions(project: Project, practice: pd.DataFrame) -> list[Question]:
     found = Findings(project)
-    later = (_show_misfit, _diagnosis, _repair, _computation, _decide, _advice)
+    later = [_show_misfit, _diagnosis, _repair, _check_again]
+    later += [_computation, _decide, _advice]
     return [_report(project, practice), *(make(project, found) for make in later)]
 
 
@@ -98,7 +99,7 @@ def _show_misfit(project: Project, found: Findings) -> Question:
     rubric = {
         "Replicates of the whole table are simulated from the obvious model's posterior, "
         "and several statistics that it was not fitted to are compared with the data.": 1,
-        f"One of them exposes this misfit: {found.fault}. For instance, {found.evidence}. "
+        f"One of them shows that {found.fault}. Ours is {found.evidence}. "
         "Any statistic that is aimed at the same thing will do.": 1,
         "A figure sets the real table against the replicates, with labelled axes, so that "
         "a reader can see the misfit. A p-value is given.": 1,
@@ -121,9 +122,9 @@ def _diagnosis(project: Project, found: Findings) -> Question:
         f"{found.near_miss}": 1,
     }
     answer = paragraphs(
-        f"{capital(found.fault)}. My test statistic was {found.evidence}. So the obvious "
-        "model can hardly make a table like this one.",
-        found.near_miss,
+        f"{capital(found.fault)}. My test statistic was {found.evidence}. Its p-value is "
+        f"{found.p_value}, so the obvious model can hardly make a table like this one.",
+        f"{found.ruled_out} {found.near_miss}".strip(),
     )
     return Question(
         written("diagnosis", rubric, answer=answer),
@@ -136,22 +137,36 @@ def _diagnosis(project: Project, found: Findings) -> Question:
 
 def _repair(project: Project, found: Findings) -> Question:
     rubric = {
-        f"The new model mends the assumption that failed, and keeps every row. Ours has "
-        f"{found.remedy}. As good: {listed(found.others)}; or any other that passes.": 1.5,
-        "Each new unknown has a proper prior, with a reason that suits the story's scale. "
-        f"Ours is {found.prior}.": 0.5,
-        "The failed check is repeated and passes, and so does at least one that the repair "
-        "was not fitted to.": 1,
+        "The new model mends the assumption that failed, and keeps every row. Ours has "
+        f"{found.remedy}. As good: {'; '.join(found.others)}; any other that passes.": 1.5,
+        "Each new prior is proper, and is drawn, with a reason that suits the story's "
+        f"scale. Ours is {found.prior}.": 0.5,
+    }
+    answer = f"# {found.prior_reason}\n{worked.repair(project)}"
+    return Question(
+        _plot("repair", rubric, answer),
+        "Write a model that mends that assumption, and keeps every row. Let what you add "
+        "be an unknown, and not a constant. Draw its prior, and give your reason for that "
+        "prior in a comment. Leave the fit to the next question. Any sound repair can "
+        "earn full marks.",
+        title="Repair the model",
+        remarks=f"The repair is {found.remedy}.",
+    )
+
+
+def _check_again(project: Project, found: Findings) -> Question:
+    rubric = {
+        "The check that failed is drawn for the new model, and passes.": 0.5,
+        "So does at least one that the repair was not designed to pass. With ours, every "
+        f"p-value that we tried lies from {found.passing}.": 0.5,
     }
     return Question(
-        _plot("repair", rubric, worked.check_again(project)),
-        "Write and fit a model that mends that assumption, and keeps every row. In a "
-        "comment, give a reason for each new prior. Then draw the check that failed once "
-        "more, and at least one other that your repair was not designed to pass. Any "
-        "sound repair can earn full marks.",
-        title="Repair the model",
-        working=f"# {found.prior_reason}\n{worked.repaired_fit(project)}",
-        remarks=f"The repair is {found.remedy}. {found.estimate}",
+        _plot("check_again", rubric, worked.check_again(project)),
+        "Fit your model. Draw the check that failed once more, and at least one other "
+        "that your repair was not designed to pass. Give their p-values.",
+        title="Check again",
+        working=worked.SECOND_FIT,
+        remarks=found.estimate,
     )
 
 
@@ -194,7 +209,7 @@ def _decide(project: Project, found: Findings) -> Question:
         "under yours, and mark the best of each. Simulate about 25 outcomes from each "
         "draw, as rare ones weigh heavily. Then try a narrower and a wider prior for what "
         "your repair added, such as a reasonable colleague might choose, and follow each "
-        "all the way to the action.",
+        "all the way to the action. Say in the figure which priors they are.",
         title="Decide",
         working=worked.other_priors(project),
         remarks=paragraphs(
@@ -206,8 +221,8 @@ def _decide(project: Project, found: Findings) -> Question:
 def _advice(project: Project, found: Findings) -> Question:
     rubric = {
         "It gives one action, its expected loss in money and the risk that remains, in "
-        f"words that need no statistics. Ours is to {found.right}, at about {found.cost}, "
-        f"with a chance of about {found.risk} that the penalty falls due.": 1,
+        f"words that need no statistics. Ours is to {found.right}: "
+        f"{found.in_words}, with {found.risk}.": 1,
         "It prices the misfit, by judging the obvious model's advice under the repaired "
         f"model. To {found.wrong} has an expected loss of about {found.real}, which is "
         f"{found.regret} more than the best.": 1,
@@ -215,8 +230,8 @@ def _advice(project: Project, found: Findings) -> Question:
         f"test, such as that {found.untested}. It claims no more than was shown.": 1,
     }
     answer = paragraphs(
-        f"{capital(found.right)}. On average, expect {found.in_words}. There is a chance "
-        f"of about {found.risk} that the penalty falls due.",
+        f"{capital(found.right)}. On average, expect {found.in_words}. There is "
+        f"{found.risk}.",
         f"A simpler analysis says to {found.wrong}, but it could not have produced your "
         f"records. It overlooks that {found.plain_fault}. Once that is allowed for, its "
         f"advice would leave you about {found.regret} worse off, on average.",
@@ -249,12 +264,12 @@ def oral(project: Project) -> dict[str, str]:
         "Take me through the check that failed. What is one replicate, and why did you "
         "choose that statistic?": "A replicate is a whole table, simulated from one "
         "posterior draw at the real rows' predictors. The statistic is one that the fit "
-        f"was not tuned to match. Here {found.fault}, as is shown by {found.evidence}.",
+        f"was not tuned to match. Here {found.fault}. Ours is {found.evidence}.",
         "Point to what you changed in the model. What does the new unknown mean, and why "
         "does it move the decision?": f"Ours has {found.remedy}. {found.estimate} They "
         f"should speak of the forecast for the new {case.decision.story.row}: at the "
-        f"obvious model's choice, to {found.wrong}, the chance that the penalty falls due "
-        f"goes from about {found.risks_of_wrong}.",
+        f"obvious model's choice, to {found.wrong}, the chance that "
+        f"{case.decision.harm} goes from about {found.risks_of_wrong}.",
         f"Suppose that the penalty were {case.decision.money(dearer.penalty)}, and not "
         f"{case.decision.money(case.penalty)}. Must you fit again, and which way could "
         "your advice move?": "No new fit: prices are no evidence, so the same forecast is "

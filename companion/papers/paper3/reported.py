@@ -46,7 +46,7 @@ def stated(story: Story, model: Model) -> list[Line]:
 
 def asked(project: Project) -> int:
     """The action whose loss is asked for: one whose penalty is neither rare nor sure."""
-    return int(abs(project.risks[0] - 1 / 3).argmin())
+    return int(abs(project.risks[0] - 0.25).argmin())
 
 
 def practice_table(rng: np.random.Generator, project: Project) -> pd.DataFrame:

@@ -146,6 +146,10 @@ class Study:
         return Checks(self.decision, obvious_tables=self.obvious_tables, **given)
 
     @cached_property
+    def obvious_p_values(self) -> dict[str, float]:
+        return self.checks.p_values(self.obvious_tables)
+
+    @cached_property
     def repaired_p_values(self) -> dict[str, float]:
         return self.checks.p_values(self.repaired.replicates(self._rng, self.data))
 
@@ -267,11 +271,12 @@ def _case(rng: np.random.Generator, study: Study) -> Case | None:
         case = replace(case, limit=unit * round(edge / unit))
         bounds = [case.limit]
     else:
-        unit = _round(sd * rng.uniform(0.6, 1.2))
+        unit = _round(sd * rng.uniform(0.5, 1))
         first = round(edge / unit) - int(rng.integers(1, ACTIONS - 1))
         bounds = [unit * (max(first, 1) + i) for i in range(ACTIONS)]
         case = replace(case, options=tuple(bounds))
-    most = size if story.outcome == "successes" else np.inf
+    most = size * (0.7 if decision.side > 0 else 1)
+    most = most if story.outcome == "successes" else np.inf
     return case if bounds[0] > 1 and bounds[-1] < most else None
 
 

@@ -94,6 +94,14 @@ REPAIR = """\
 {model}
 
 model = make_model(scale={scale:g})
+simulated = pm.sample_prior_predictive(draws=4000, model=model, random_seed=15)
+
+fig, ax = plt.subplots(figsize=(7, 2.6), layout="constrained")
+ax.hist(simulated.prior["{added}"].values.ravel(), 50, color="skyblue")
+ax.set(xlabel="{added}", ylabel="Draws", title="The prior of the new unknown")
+plt.show()"""
+
+SECOND_FIT = """\
 fit = sample(model)
 tables = replicate(model, fit)"""
 
@@ -209,10 +217,10 @@ def show_misfit(project: Project) -> str:
     )
 
 
-def repaired_fit(project: Project) -> str:
-    model = project.study.misfit.repair
+def repair(project: Project) -> str:
+    model, added = project.study.misfit.repair, project.study.misfit.added
     source = in_pymc("make_model", "scale", project.study.story, model)
-    return REPAIR.format(model=source, scale=model.scale)
+    return REPAIR.format(model=source, scale=model.scale, added=added)
 
 
 def check_again(project: Project) -> str:
