@@ -5,6 +5,7 @@ formula. A line of the checklist that needs it is worked out beforehand for each
 mistake. For any other answer it says "cannot tell".
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -51,6 +52,20 @@ class Known:
     @property
     def suspect(self) -> Suspect:
         return Suspect(self.explanation, self.comparison, self.outputs.__getitem__)
+
+
+class Glimpsed(Known):
+    """A wrong answer that is known by its outputs on a case or two. The rest are None."""
+
+    @property
+    def suspect(self) -> Suspect:
+        return _Glimpse(self.explanation, self.comparison, self.outputs.__getitem__)
+
+
+class _Glimpse(Suspect):
+    def matches(self, received: Sequence[Outputs], cases: Sequence[int]) -> bool:
+        kept = [case for case in cases if self.outputs(case) is not None]
+        return bool(kept) and super().matches(received, kept)
 
 
 @dataclass
@@ -119,7 +134,7 @@ def plain_probe(exercise: Exercise) -> Call:
     return exercise.probe if isinstance(exercise.probe, Call) else Call()
 
 
-def record(exercise: Exercise) -> Key:
+def record(exercise: Exercise) -> RecordedKey:
     """Its key under the practice seed. Raises `NotPlain` if data cannot stand for it."""
     whole = seen = ReferenceKey(exercise, PRACTICE_SEED)
     same_probe = plain_probe(exercise) is exercise.probe
@@ -194,7 +209,25 @@ def exactly(exercise: Exercise, seed: int) -> Key:
 def briefly(exercise: Exercise, naming: bool) -> Key:
     """`record` on a few inputs and, unless `naming`, with no mistakes."""
     few = replace(exercise, num_inputs=min(exercise.num_inputs, BRIEF_INPUTS))
-    return record(few if naming else replace(few, mistakes=(), parts=()))
+    key = record(few if naming else replace(few, mistakes=(), parts=()))
+    if not key.exact or few.properties or any(part.holds for part in few.parts):
+        return key  # which needs the whole check's verdict on each mistake
+
+    def glimpsed(known: Known) -> Known:
+        """On the last cases that show it: two for a mistake, and one for a pair."""
+        showing = [
+            case
+            for case in key.ordinary
+            if (own := known.outputs[case]) is not None
+            and not agree(known.comparison, own, key.expected[case])
+        ]
+        kept = showing[len(known.explanation.named) - 3 :]
+        if not kept:
+            return replace(known, verdict=None)
+        outputs = [x if i in kept else None for i, x in enumerate(known.outputs)]
+        return Glimpsed(known.explanation, known.comparison, outputs, None)
+
+    return replace(key, known=[*map(glimpsed, key.known)])
 
 
 def _untold(verdict: Verdict, lines: set[str]) -> Verdict:
