@@ -11,6 +11,7 @@ from companion.course.gradebook import record
 from companion.course.gradebook.results import Result
 from companion.course.gradebook.state import State
 from companion.course.markers import answers
+from companion.course.marking import HANDED_IN, OPENING
 from companion.course.reports import analysis
 from companion.grading.practice import codec
 from companion.notebooks import ProblemSet, cannot_confine, read_notebook, written
@@ -159,6 +160,8 @@ def _jobs(
         supply(notebook, state.data_files(submission))
         if marked.variant:
             seen = variants.load(variants.path(state.course, name, marked.variant)).seen
-            file = notebook.metadata.files[".my_paper"] = scratch / owners[0].notebook
+            for cell in notebook.cells:
+                cell["source"] = OPENING.sub('my_paper("")', cell.source)
+            file = notebook.metadata.supplied[HANDED_IN] = scratch / owners[0].notebook
             file.write_text(codec.encode(replace(seen, exercises=())), "ascii")
         yield owners, notebook, state.sets.load(name)

@@ -47,7 +47,7 @@ class Analysis:
     rerun: Rerun | None
 
     @classmethod
-    def of(cls, root: Path, db: Db, result: Result, release: Node) -> "Analysis | None":
+    def of(cls, root: Path, db: Db, result: Result, release: Any) -> "Analysis | None":
         """None if its original is lost."""
         assert result.submission
         try:

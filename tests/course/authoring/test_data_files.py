@@ -1,7 +1,9 @@
 """A set's data files are released with it, and are there whenever it is marked."""
 
 import json
+import sqlite3
 import zipfile
+from contextlib import closing
 
 import nbformat
 import pytest
@@ -96,6 +98,15 @@ def test_a_student_without_their_own_files_is_held(room):
 
     room.folder({f"individual/{PS1}/{w}/mine.csv": "" for w in ("bo", "di")}, "course")
     assert "Marked 2, and left 1 unchanged" in room.grade()
+
+
+def test_marks_from_before_data_files_were_used_stand(room):
+    room.grade({"ann.ipynb": notebook("Ann's.")})
+    with closing(sqlite3.connect(room.root / "gradebook.db")) as db, db:
+        db.execute("UPDATE companion_marking SET checker = 'of an earlier version'")
+    room.folder({f"source/{PS1}/table.csv": "1"}, "course")
+    room.run("course", "report")
+    assert room.column("status") == {"ann": "graded"}
 
 
 def test_too_much_data_is_refused(room):
