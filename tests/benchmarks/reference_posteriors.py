@@ -196,6 +196,8 @@ def nuts():
             continue
         gaps, pieces = [], int(least_ess(long) / ESS)
         for key, number in asked.items():
+            if not right[key].margin:  # a probability of 0 or 1, which `prove` refuses
+                continue
             ours, theirs = (value_and_error(number, d) for d in (draws, long))
             gaps.append((ours[0] - theirs[0]) / np.hypot(ours[1], theirs[1]))
             for rows in np.array_split(np.arange(LONG), pieces):

@@ -13,6 +13,7 @@ from companion.grading.kinds.common import Data, ModelExercise, Options
 from companion.grading.kinds.numbers.key import NumbersKey, Reported
 from companion.grading.kinds.numbers.margins import value_of
 from companion.grading.kinds.numbers.separation import unseparated
+from companion.grading.kinds.slip import Slip
 from companion.grading.mistakes import Mistake, Section
 from companion.grading.probes import Answer, Inputs
 
@@ -131,7 +132,7 @@ class NumbersExercise(ModelExercise):
         from companion.grading.kinds.numbers.study import Study
 
         values = {k: value_of(f, table, rng) for k, (_, f) in self.numbers.items()}
-        own = [*self.slips, *self._wrong]
+        own: list[Slip | Mistake] = [*self.slips, *self._wrong]
         return Study(self.read(table), table, values, own, self.ess, RATE, rng, nuts)
 
 

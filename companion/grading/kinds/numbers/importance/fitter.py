@@ -21,7 +21,9 @@ from companion.grading.kinds.numbers.misreading import Draws, Misreading, PoorFi
 from companion.models.formulas.reading import Reading
 from companion.models.reference.graphs import plain
 
-AS_IT_STANDS = Mode(linker="py", optimizer=None)  # for a function that runs a few times
+AS_IT_STANDS = Mode(
+    linker="py", optimizer="None"
+)  # for a function that runs a few times
 MAX_PARETO_K = 0.7
 MAX_UNSETTLED = 0.02  # of the points, at which the groups' fit had not settled
 REWEIGHED = 0.25  # the effective share of the draws that a rival's weights must keep
