@@ -1,6 +1,7 @@
 """What a student calls in a paper: `my_paper`, and then `paper.show` and its tables."""
 
 import re
+import textwrap
 from collections.abc import Mapping
 from dataclasses import replace
 from difflib import get_close_matches
@@ -30,7 +31,7 @@ class NoPaper(ValueError):
     """Jupyter shows its words alone, with no traceback, and Run All stops there."""
 
     def _render_traceback_(self) -> list[str]:
-        return [str(self)]
+        return textwrap.wrap(str(self), 88)
 
 
 class Paper:

@@ -41,8 +41,9 @@ def ways_in(roster: Roster) -> Ways:
 def advice(roster: Roster) -> str:
     """Which ids will do, for a student whose id is refused."""
     kinds = {kind for person in roster.people.values() for kind, _ in person.ids}
-    words = " or ".join(IN_WORDS[kind] for kind in IN_WORDS if kind in kinds)
-    return f"Use your {words or 'id'}, as your instructor's class list has it."
+    *others, last = [IN_WORDS[kind] for kind in IN_WORDS if kind in kinds] or ["id"]
+    words = f"{', '.join(others)} or {last}" if others else last
+    return f"Use your {words}, as your instructor's class list has it."
 
 
 def initials(name: str) -> str:

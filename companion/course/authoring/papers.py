@@ -147,11 +147,11 @@ def _roster(course: Course, paper: str) -> Roster:
 def _sample(
     course: Course, author: varied.Author, folder: Path, *, afresh: bool
 ) -> Issued:
-    """Until a student has a variant, nothing is lost by following the author's edits."""
+    """Until the variants are in a notebook, they follow the author's edits."""
     if (file := folder / SAMPLE).exists():
         sample = variants.load(file)
-        is_bound = not afresh and any(folder.glob("*.variant"))
-        if sample.origin == author.origin or is_bound:
+        is_out = (folder / locks.OWNERS).exists() or _was_released(course, author.paper)
+        if sample.origin == author.origin or (is_out and not afresh):
             return sample
         shutil.rmtree(folder)
     sample = author.issue(course.seed, "")

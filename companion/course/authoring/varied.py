@@ -27,7 +27,7 @@ from companion.sandbox import Limits
 
 FEW = 4  # no more than this are quicker without starting workers
 PER_WORKER = 75  # and then it is replaced, as the libraries' caches only grow
-THREADS = ("OMP", "OPENBLAS", "MKL", "NUMBA")
+THREADS = [f"{name}_NUM_THREADS" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA")]
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ def _store(
     if why := difference(slots, issued.slots):
         raise ValueError(
             f"All variants of {author.paper} must fit one notebook, but {why}. If you "
-            "changed this after some were drawn, put it back, or use --redraw."
+            "changed this after its release, put it back, or use --redraw."
         )
     variants.save(file, issued)
 
@@ -139,8 +139,8 @@ def _store(
 @contextmanager
 def _pool(workers: int) -> Iterator[ProcessPoolExecutor]:
     """Spawned, since JAX does not survive a fork. What is begun is finished and stored."""
-    before = dict(os.environ)
-    os.environ.update({f"{library}_NUM_THREADS": "1" for library in THREADS})
+    before = {name: os.environ.get(name) for name in THREADS}
+    os.environ.update(dict.fromkeys(THREADS, "1"))
     pool = ProcessPoolExecutor(workers, get_context("spawn"), _follow_parent)
     try:
         yield pool
@@ -150,8 +150,11 @@ def _pool(workers: int) -> Iterator[ProcessPoolExecutor]:
             "drawn so far are kept: run the command again."
         ) from None
     finally:
-        os.environ.clear()
-        os.environ.update(before)
+        for name, value in before.items():
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
         pool.shutdown(cancel_futures=True)
 
 

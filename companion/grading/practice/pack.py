@@ -46,7 +46,7 @@ class Practice(BaseExercise):
     section: Section | None
     off_limits: tuple[str, ...]
     carried: Probe | Address
-    recorded: Key
+    recorded: Key  # type: ignore[assignment]  # the name is a stored format
 
     mistakes = ()
 

@@ -1,4 +1,4 @@
-"""What stands above a paper's questions: its story, and a look at each table."""
+"""What stands above a paper's questions: its story, and a look at its table."""
 
 import re
 from typing import Any
@@ -6,22 +6,31 @@ from typing import Any
 from companion.grading.varying.issued import Seen
 
 MAX_ROWS = 16  # of a longer table, half as many are shown
+NO_STORY = "Your questions are below."
 
 
 def story(seen: Seen) -> str:
-    """What `paper.show()` shows, in Markdown."""
-    parts = [seen.story]
+    """What `paper.show()` shows, in Markdown. Only the first table's rows are in it."""
+    parts, sizes = [seen.story], []
+    tables = {name: t for name, t in seen.tables.items() if hasattr(t, "to_csv")}
+    for name, table in tables.items():
+        if name != (first := next(iter(tables))):
+            sizes.append(f"`paper.{name}` has {len(table)} rows.")
+            continue
+        is_long = len(table) > MAX_ROWS
+        parts.append(
+            f"`paper.{first}` is a pandas table of {len(table)} rows. To save it, run "
+            f'`paper.{first}.to_csv("{first}.csv", index=False)`.'
+            + f" Here are the first {MAX_ROWS // 2}."
+            * is_long
+        )
+        parts.append(_as_markdown(table.head(MAX_ROWS // 2) if is_long else table))
     for name, table in seen.tables.items():
-        if hasattr(table, "to_csv"):
-            more = f" The first {MAX_ROWS // 2} are:" * (len(table) > MAX_ROWS)
-            parts.append(
-                f"`paper.{name}` is a pandas table of {len(table)} rows. To save it, "
-                f'run `paper.{name}.to_csv("{name}.csv", index=False)`.{more}'
+        if isinstance(table, dict):
+            sizes.append(
+                f"`paper.{name}` is a dict of `{'`, `'.join(map(str, table))}`."
             )
-            parts.append(_as_markdown(table.head(MAX_ROWS // (1 + bool(more)))))
-        elif isinstance(table, dict):
-            parts.append(f"`paper.{name}` is a dict of `{'`, `'.join(table)}`.")
-    return "\n\n".join(filter(None, parts)) or "Your questions are below."
+    return "\n\n".join(filter(None, [*parts, " ".join(sizes)])) or NO_STORY
 
 
 def _as_markdown(table: Any) -> str:

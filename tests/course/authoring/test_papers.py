@@ -191,6 +191,13 @@ def test_variants_must_fit_one_notebook(paper):
     assert "curve has the points 2.0 in one, and 5.0 in another" in said
 
 
+def test_a_release_that_failed_binds_the_author_to_nothing(room):
+    room.roster(CLASS)
+    uneven = TINY.replace('title="The curve"', 'title=f"Curve {a} {b} {c}"')
+    assert "curve has the title" in release(room, fails=True, tiny=uneven)
+    assert "has changed" not in release(room, tiny=TINY)
+
+
 def test_it_needs_a_roster_of_a_size_that_fits(room, monkeypatch):
     assert "companion course roster" in release(room, fails=True, tiny=TINY)
     room.roster(CLASS)
