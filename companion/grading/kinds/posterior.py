@@ -12,6 +12,7 @@ from companion.grading.kinds import statements
 from companion.grading.kinds.common import Data, ModelExercise, Options
 from companion.grading.kinds.numbers.key import NumbersKey, Reported
 from companion.grading.kinds.numbers.margins import value_of
+from companion.grading.kinds.numbers.rivals import USUAL
 from companion.grading.kinds.numbers.separation import unseparated
 from companion.grading.kinds.slip import Slip
 from companion.grading.mistakes import Mistake, Section
@@ -237,7 +238,7 @@ class PosteriorNumbers(NumbersExercise):
         if not studies:
             raise ValueError(f"{self.name} has no reference. {failure}")
         table, study = min(studies, key=lambda pair: len(pair[1].objections))
-        rivals = tuple(fit() for fit in study.rivals())
+        rivals = tuple(fit() for fit in study.rivals(first=USUAL))
         return NumbersKey([table], study.right, rivals, self.ess, study.objections)
 
 
