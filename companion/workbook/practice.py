@@ -66,7 +66,7 @@ def solution(path: Path, out: Path | None) -> Path:
             "Those of a course's paper are with its instructor."
         )
     notebook = v4.new_notebook(metadata={"kernelspec": papers.KERNEL})
-    unrun = {"code": {"outputs": [], "execution_count": None}}
+    unrun: dict[str, dict] = {"code": {"outputs": [], "execution_count": None}}
     notebook.cells = [
         nbformat.from_dict(cell | unrun.get(cell["cell_type"], {}))
         for cell in pack.cells
