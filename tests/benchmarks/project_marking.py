@@ -44,8 +44,8 @@ def mark(browser, page):
 def main(home, size):
     room, ids = Classroom(home), [f"s{1000 + i}" for i in range(size)]
     rows = [f'"Student, {id}",{i + 1},{id},' for i, id in enumerate(ids)]
-    sheet = "\n".join(["Student,ID,SIS Login ID,paper3 (9)", *rows])
-    room.roster(sheet)
+    heading = "Student,ID,SIS Login ID,paper3 (9)"
+    room.roster("\n".join([heading, *rows]))
     with timed("release"):
         room.run("course", "release", "paper3")
     for id in ids:
@@ -59,11 +59,12 @@ def main(home, size):
         files = [mark(browser, page) for page in pages]
     merge(room, *files, problem_set="paper3")
 
+    [full] = {*room.column("total_max", "paper3").values()}
+    sheet = "\n".join([heading, f"    Points Possible,,,{full}", *rows])
     given = room.folder({"sheet.csv": sheet}) / "sheet.csv"
     room.run("course", "export", "paper3", given, "--out", home / "upload.csv")
     _, *rows = csv.reader((home / "upload.csv").read_text("utf-8-sig").splitlines())
-    full = {id: row["total_max"] for id, row in room.rows("paper3").items()}
-    assert {row[2]: row[3] for row in rows if row[2]} == full
+    assert {row[2]: row[3] for row in rows if row[2]} == dict.fromkeys(ids, full)
     print(f"All {size} reached the sheet with full marks.")
     print("Pages, in MB:", [round(len(page.html) / 2**20, 1) for page in pages])
 
