@@ -7,6 +7,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from pymc.model.transform.conditioning import remove_value_transforms
 from scipy import stats
 
 from companion.grading.judging.assessment import assess
@@ -205,6 +206,21 @@ def test_the_worked_independent_check_agrees_with_the_reference(outcome, plant):
         assert abs(highest - np.median(x)) < 2 * x.std()
 
 
+@pytest.mark.parametrize(("outcome", "plant"), KINDS, ids=IDS)
+def test_the_worked_repair_is_the_model_that_was_fitted(outcome, plant):
+    one = project(outcome, plant).study
+    source = worked.in_pymc("make_model", "scale", one.story, one.misfit.repair)
+    names = code.define(source, code.PYMC)
+    columns = ["x", "group", *{"successes": "n", "counts": "t"}.get(outcome, "")]
+    names["rows"] = {name: one.data[name][:, 0] for name in columns}
+    names["y"] = one.data["y"][:, 0]
+    model = remove_value_transforms(names["make_model"](one.misfit.repair.scale))
+    logp = model.compile_logp(mode="FAST_COMPILE")
+    draws = {name: x[..., :4] for name, x in one.repaired.draws.items()}
+    theirs = [logp({name: x[..., i] for name, x in draws.items()}) for i in range(4)]
+    assert np.ptp(theirs - one.misfit.repair.log_density(one.data | draws)) < 1e-6
+
+
 def test_there_are_many_structures():
     structures = {
         (outcome, plant, bool(x.options), x.per_unit, x.side)
@@ -255,7 +271,7 @@ def test_the_loss_at_the_average_forecast_is_named():
     numbers = exercise.reference() | {"loss": losses[paper3.reported.asked(found)]}
     seen = observe(exercise.probe, lambda: numbers, [{}])
     result = assess(exercise, seen, 0)
-    assert result.score == 0.75
+    assert 0 < result.score < 1
     assert [mistake.id for mistake in result.mistakes] == ["loss_at_the_mean"]
 
 

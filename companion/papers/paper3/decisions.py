@@ -27,6 +27,7 @@ class Decision:
         prices: Those that are plausible, for each unit of caution. So too `penalties`.
         action: Puts a choice into words, and `harm` the event that is penalised.
         pence: Whether money is counted in pence, and not in pounds.
+        repeated: Whether the choice holds for many rows, each with its own loss.
     """
 
     story: Story
@@ -40,6 +41,7 @@ class Decision:
     penalties: tuple[float, ...]
     options: tuple[float, ...] = ()
     pence: bool = False
+    repeated: bool = False
 
     @property
     def is_bounded(self) -> bool:
@@ -54,6 +56,11 @@ class Decision:
             return self.side
         waits = self.story.outcome == "waits"  # which are short where the rate is high
         return -self.side * self.story.x.sign * (-1 if waits else 1)
+
+    @property
+    def each(self) -> str:
+        """Such as " a jar", to follow a sum of money."""
+        return f" a {self.story.row}" * self.repeated
 
     def money(self, amount: float) -> str:
         """Such as "£0.40", "£1,200" or "2.5p", to three significant figures."""
@@ -159,7 +166,7 @@ def _decisions(entry: dict) -> list[Decision]:
             prices=_round_between(*entry["price"]),
             penalties=_round_between(*entry[kind][1:]),
             options=tuple(entry.get("options", ())),
-            pence=entry.get("pence", False),
+            **{k: k in entry for k in ("pence", "repeated")},
             **{k: entry[k] for k in ("side", "question", "action", "harm")},
         )
         for kind in ("per_unit", "flat")

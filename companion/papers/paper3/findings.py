@@ -37,18 +37,17 @@ class Findings:
         self.right, self.wrong = case.action(right), case.action(wrong)
         cost, real = project.repaired[[right, wrong]]
         self.cost, self.real = money(cost), money(real)
-        self.regret = money(float(about(real - cost)))
+        self.regret = money(float(about(real - cost))) + case.decision.each
         self.promised = money(project.obvious[wrong])
-        self.in_words = (
-            f"a {'cost' if cost > 0 else 'gain'} of about {money(abs(cost))}"
-        )
+        rough = money(float(about(abs(cost)))) + case.decision.each
+        self.in_words = f"a {'cost' if cost > 0 else 'gain'} of about {rough}"
         sound = [
             project.repaired,
             *project.other_priors,
             *project.other_repairs.values(),
         ]
         costs = [losses[right] for losses in sound]
-        self.range = f"{money(min(costs))} to {money(max(costs))}"
+        self.range = f"about {money(min(costs))} to {money(max(costs))}"
 
         passed = study.repaired_p_values.values()
         self.passing = f"{min(passed):.2f} to {max(passed):.2f}"

@@ -225,7 +225,7 @@ def wild(rng: np.random.Generator, at: Setting) -> Misfit:
         added="nu",
         meaning="the degrees of freedom, which are few if the tails are heavy",
         truth={"nu": 2, "sigma": 0.6 * at.noise},
-        others={"t with 3 degrees of freedom": fixed, "a mix of two normals": mixture},
+        others={"Student's t with nu = 3": fixed, "a mix of two normals": mixture},
         near_miss="Dropping the wild values is no repair: nothing says that they are "
         "slips, and the new {row} may give another.",
     )

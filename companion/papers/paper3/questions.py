@@ -48,8 +48,8 @@ def story(case: Case, groups: int) -> str:
         table(["Column", "Holds"], [(f"`{k}`", capital(text)) for k, text in columns]),
         f"**The decision.** {case.told}",
         f"The actions are to {decision.action.format('$k$')}, where $k$ is "
-        f"{', '.join(first)} or {last}. If `{story.y}` turns out to be $\\tilde y$, the "
-        f"loss in {'pence' if decision.pence else 'pounds'} is",
+        f"{', '.join(first)} or {last}. If a new {story.row} has $\\tilde y$ as its "
+        f"`{story.y}`, the loss in {'pence' if decision.pence else 'pounds'} is",
         "$$\nL(k, \\tilde y) = " + case.formula("\\tilde y", latex=True) + " .\n$$",
         " ".join(notes),
     )

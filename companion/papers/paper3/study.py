@@ -155,10 +155,9 @@ class Study:
 
     def is_sound(self) -> bool:
         """Whether the values could be real, the misfit shows, and the repair passes."""
-        y = self.data["y"]
-        if self.story.outcome in ("sizes", "measurements") and (
-            abs(y - np.median(y)).max() > 6 * self.story.spread
-        ):
+        y, far = self.data["y"], 6 * self.story.spread
+        bounds = {"measurements": far, "sizes": min(far, np.log(5.5))}
+        if abs(y - np.median(y)).max() > bounds.get(self.story.outcome, np.inf):
             return False
         p = self.checks.p_value(self.misfit.statistic, self.obvious_tables)
         return min(p, 1 - p) < EXTREME and all(
