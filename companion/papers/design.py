@@ -95,13 +95,13 @@ class Design:
     def formula(self, x: str = "x", *, linked: bool = False, **effects: str) -> str:
         """The quantity, or its link. `effects` has expressions to stand for some names."""
         link, a = self.outcome.link, self.intercept.name
-        change = f"{self.slope.name} * {x}" if self.slope and x != "0" else ""
-        change = change.removesuffix(" * 1")
+        b = self.slope.name if self.slope else ""
+        change = b and {"0": "", "1": b, "-1": f"-{b}"}.get(x, f"{b} * {x}")
         if self.is_conjugate and not linked:  # whose link is the log if it has a slope
             text = f"{a} * exp({change})" if change else a
         else:
             start = link.forward.format(a) if self.is_conjugate else a
-            text = f"{start} + {change}" if change else start
+            text = f"{start} + {change}".replace("+ -", "- ") if change else start
             text = text if linked else link.inverse.format(text)
         return substitute(text, effects)
 

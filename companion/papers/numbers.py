@@ -14,6 +14,7 @@ import pandas as pd
 from companion.grading import Question, Slip, Unfit, reported_numbers
 from companion.grading.kinds.statements import table
 from companion.models.formulas.expressions import evaluate, substitute
+from companion.models.formulas.lines import Line
 from companion.papers import code, simulating, telling
 from companion.papers.design import Design, derived
 from companion.papers.priors import about
@@ -37,17 +38,23 @@ class Number(NamedTuple):
 
 def of_draws(design: Design, text: str, group: int | None = None) -> str:
     """A formula in NumPy, over the draws. Without `group`, the groups' values stay names."""
-    drawn = {x.name: f"d['{x.name}']" for x in design.lines if x.role == "unknown"}
-    for population in design.populations:
-        drawn[name := population.name] = f"d['{name}'][:, {group}]"
-        if group is None:
-            del drawn[name]
+    own = {population.name for population in design.populations}
+    drawn = {name: f"d['{name}']" for name in _shared(design)}
+    if group is not None:
+        drawn |= {name: f"d['{name}'][:, {group}]" for name in own}
     return code.spelt(substitute(text, drawn), "numpy")
 
 
-def new_group(design: Design) -> list[str]:
-    """Statements that draw the values of a new group, once for each posterior draw."""
-    return [f"{x.name} = {_over_draws(design, x.line)}" for x in design.populations]
+def new_group(design: Design, count: int = 1) -> list[str]:
+    """Statements that draw the values of new groups, anew for each posterior draw."""
+    statements = []
+    for population in design.populations:
+        call = _over_draws(design, population.line)
+        if count > 1:
+            draws = f'len(d["{population.hyperpriors[0].name}"])'
+            call = f"{call[:-1]}, size=({count}, {draws}))"
+        statements.append(f"{population.name} = {call}")
+    return statements
 
 
 def new_row(design: Design, x: float, size: float | None) -> list[str]:
@@ -63,10 +70,12 @@ def new_row(design: Design, x: float, size: float | None) -> list[str]:
     ]
 
 
-def _over_draws(design: Design, line: Any) -> str:
-    own = {population.name for population in design.populations}
-    unknowns = {x.name for x in design.lines if x.role == "unknown"} - own
-    return code.drawn(line.but({name: f"d['{name}']" for name in unknowns}))
+def _over_draws(design: Design, line: Line) -> str:
+    return code.drawn(line.but({name: f"d['{name}']" for name in _shared(design)}))
+
+
+def _shared(design: Design) -> list[str]:
+    return [x.name for x in design.lines if x.role == "unknown" and not x.dims]
 
 
 def natural(design: Design, linked: Any) -> np.ndarray:

@@ -22,9 +22,7 @@ STORY = Section("15_story_to_model", "Four questions for any story")
 
 def variant(rng: np.random.Generator) -> Variant:
     own, cast = design.draw(rng, range(5, 9)), Cast.draw(rng)
-    rest = EFFORT - own.effort
-    theirs = design.draw(rng, range(rest - 1, rest + 2), unlike=own.story.outcome)
-    theirs = replace(theirs, centred=bool(rng.integers(2)))
+    theirs = colleague(rng, own)
     fault = faults.one_of(rng, faults.in_lines(theirs))
     rival = comparison.rival(rng, own)
     report, asked = posterior.question(rng, own, cast, rival.simulated_from)
@@ -46,6 +44,13 @@ def variant(rng: np.random.Generator) -> Variant:
         oral=_oral(own, cast, fault),
         structure=own.structure | {"fault": fault.kind, "rival": rival.kind},
     )
+
+
+def colleague(rng: np.random.Generator, own: Design) -> Design:
+    """The model to mend. It is shorter if the student's own is long."""
+    rest = EFFORT - own.effort
+    model = design.draw(rng, range(rest - 1, rest + 2), unlike=own.story.outcome)
+    return replace(model, centred=bool(rng.integers(2)))
 
 
 def _exercise(name: str, model: Design, **options: object) -> pymc_model:

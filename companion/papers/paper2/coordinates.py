@@ -128,7 +128,10 @@ def _population(
     # The priors are stated for the family's own two parameters, as in chapter 9.
     p = design.typical
     sizes = (p * value, (1 - p) * value) if family == "Beta" else (value, value / p)
-    a, b = (priors.positive(rng, k, WIDER * size) for k, size in zip("ab", sizes, strict=True))
+    a, b = (
+        priors.positive(rng, k, WIDER * size)
+        for k, size in zip("ab", sizes, strict=True)
+    )
     log_det = ("log(kappa)",) if family == "Beta" else ("log(kappa)", "-2 * log(m)")
     found = replace(
         found,
