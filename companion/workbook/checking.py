@@ -69,21 +69,21 @@ def _find(name: str) -> BaseExercise:
     try:
         return find(name, others=PRACTICE)
     except ValueError as error:
-        if _pack and any(cell.get("id") == f"about_{name}" for cell in _pack.cells):
-            raise ValueError(_unchecked(name, _pack)) from None
+        ids = {cell.get("id") for cell in _pack.cells} if _pack else set()
+        if {"my_paper", f"check_{name}"} <= ids:
+            raise ValueError(
+                "Open your paper first: type your id in `my_paper`, and run that cell."
+            ) from None
+        if f"about_{name}" in ids and f"check_{name}" not in ids:
+            raise ValueError(
+                f"A person marks {name}: it has no check or hint."
+            ) from None
         if name in SET_OF or PRACTICE:
             raise
         raise ValueError(
             f"{error} If your instructor set it, first run the folded cell that begins "
             '"# Run this cell".'
         ) from None
-
-
-def _unchecked(name: str, pack: Pack) -> str:
-    """Why a question of this notebook has no check."""
-    if any(cell.get("id") == f"check_{name}" for cell in pack.cells):
-        return "Open your paper first: type your id in `my_paper`, and run that cell."
-    return f"A person marks {name}, so it has no check and no hints."
 
 
 def check_example(answer: Answer, *, inputs: list[Any], expected: Any) -> float | None:
