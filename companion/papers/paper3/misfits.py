@@ -60,12 +60,14 @@ class Setting:
     Attributes:
         groups: How many there are.
         noise: The sd of one row's luck, on the link's scale.
+        side: That of the decision: 1 if the harm lies in a high outcome.
     """
 
     story: Story
     model: Model
     groups: int
     noise: float
+    side: int
 
     @property
     def scale(self) -> float:
@@ -239,7 +241,8 @@ def bend(rng: np.random.Generator, at: Setting) -> Misfit:
         unknown("delta", "Normal", mu=0, sigma=at.scale / 2),
         effects=f"{curve.effects} + delta * x**3",
     )
-    sign = -1 if model.family == "Exponential" else rng.choice([-1, 1])
+    # What is wanted levels off towards a peak, and what does harm grows ever faster.
+    sign = -1 if model.family == "Exponential" else at.side
     return Misfit(
         statistic="Bend",
         fault="the effect of {predictor} is a curve, so the straight line misses one "

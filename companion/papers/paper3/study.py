@@ -99,7 +99,8 @@ class Study:
         self._rng, self.decision, story = rng, decision, decision.story
         typical, self.story = rng.uniform(*story.typical), story
         count, noise = int(rng.integers(8, 11)), _noise(story, typical)
-        self._setting = Setting(story, misfits.obvious(story), count, noise)
+        model = misfits.obvious(story)
+        self._setting = Setting(story, model, count, noise, decision.side)
         self.misfit: Misfit = plant(rng, self._setting)
 
         alpha = misfits.linked(story, typical)

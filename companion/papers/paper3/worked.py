@@ -139,7 +139,7 @@ for ax, (name, chains), highest in zip(axes, draws.items(), {highest}):
     ax.hist(chains.T, 30, histtype="step")
     ax.axvline(highest, color="black")
     apart = (highest - np.median(chains)) / chains.std()
-    ax.set(xlabel=name, yticks=[], title=f"{{apart:+.2f}} sd from the median")
+    ax.set(xlabel=name, yticks=[], title=f"{{apart:+.2f}} sd away")
 axes[0].set_ylabel("Draws")
 fig.suptitle("The four chains, and the highest likelihood (black)")
 plt.show()"""

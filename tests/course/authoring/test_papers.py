@@ -15,6 +15,7 @@ from companion.grading.practice.pack import Pack
 from companion.notebooks import packs
 from companion.workbook import checking
 from companion.workbook.papers import NoPaper
+from tests.course import guide
 from tests.course.authoring.students import copy, release, run, save
 from tests.course.classroom import PS1, Classroom, companion
 
@@ -264,3 +265,9 @@ def test_file_names_are_safe_and_distinct():
     assert len({name.casefold() for name in found}) == len(ids)
     assert not any(PureWindowsPath(x).is_reserved() or x[0] == "." for x in found)
     assert all(PureWindowsPath(name).name == name for name in found)
+
+
+def test_the_guides_own_variant_is_sound(room):
+    [code] = [code for kind, code in guide.blocks("papers.md") if kind == "python"]
+    said = companion("course", "prove", room.folder({"birds.py": code}) / "birds.py")
+    assert "Variants proved sound: 3." in said
