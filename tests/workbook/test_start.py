@@ -81,6 +81,14 @@ def test_every_link_in_a_workbook_leads_to_a_heading_in_it(tmp_path):
     assert broken == set()
 
 
+def test_the_start_page_leads_to_the_first_chapter_and_the_first_set(tmp_path):
+    make_workbook(tmp_path)
+    assert re.findall(r"\]\((.*?)\)", markdown(tmp_path / "start_here.ipynb")) == [
+        f"chapters/{content.chapters()[0].stem}.ipynb",
+        content.problem_sets()[0].name,
+    ]
+
+
 def test_a_file_in_the_way_is_one_line_and_is_left_alone(tmp_path):
     file = tmp_path / "notes"
     file.write_bytes(b"mine")
