@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 from companion.grading.compare import Comparison
 from companion.grading.probes import Answer, Inputs
@@ -20,11 +19,6 @@ class Section:
 
     def __str__(self) -> str:
         return f'chapter {int(self.chapter[:2])}, "{self.heading}"'
-
-    @property
-    def link(self) -> str:
-        """Its address within a workbook."""
-        return f"chapters/{self.chapter}.ipynb#{quote(self.heading.replace(' ', '-'))}"
 
 
 class Named(NamedTuple):

@@ -8,6 +8,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup, escape
 
+from companion.grading.feedback.links import in_workbook, link_to
 from companion.grading.verdict import Curves, Verdict
 
 
@@ -31,16 +32,19 @@ def as_text(verdict: Verdict) -> str:
     if verdict.printed:
         parts.append(f"Your code printed:\n{textwrap.indent(verdict.printed, '  ')}")
     if not verdict.failure:
-        parts += [f"Read {section}:\n{section.link}" for section in verdict.sections]
+        parts += [
+            f"Read {s}:\n{link_to(s) or in_workbook(s)}" for s in verdict.sections
+        ]
     return "\n\n".join(filter(None, parts))
 
 
 def as_html(verdict: Verdict, *, link: bool = True) -> Markup:
-    """For a notebook or a page. The link to the book works only within a workbook."""
+    """For a notebook or a page. `link` is for the notebook that is running now."""
     plot = _plot(verdict.curves) if verdict.curves else None
     template = _TEMPLATES.get_template("verdict.html")
     words = {"title": _title(verdict), "label": _label(verdict)}
-    return Markup(template.render(verdict=verdict, plot=plot, link=link, **words))
+    links = {section: link_to(section) for section in verdict.sections if link}
+    return Markup(template.render(verdict=verdict, plot=plot, links=links, **words))
 
 
 def with_code(text: str) -> Markup:
