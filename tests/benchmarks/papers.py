@@ -16,6 +16,7 @@ The course stays in FOLDER, so a later run may take other steps, or more student
 
 import contextlib
 import io
+import itertools
 import multiprocessing
 import re
 import resource
@@ -31,6 +32,8 @@ import numpy as np
 from companion.course.authoring import variants
 from companion.grading.judging.assessment import judge
 from tests.course.classroom import Classroom, companion
+
+PUBLIC = 10  # distinct solutions, which the class shares out
 
 
 def issued(room, paper, id):
@@ -102,7 +105,7 @@ def disguised(room, paper, ids):
 
 def public(room, paper, ids):
     work = {}
-    for seed, id in enumerate(ids):
+    for seed, id in zip(itertools.cycle(range(PUBLIC)), ids):
         blank, solved = (room.home / f"{k}{seed}.ipynb" for k in ("practice", "solved"))
         if not solved.exists():
             companion("practice", paper, "--seed", seed, "--out", blank)

@@ -123,11 +123,11 @@ def test_each_log_det_is_that_of_automatic_differentiation():
     }
     for density in kinds.values():
         question = transform.question(density.design, density.coordinates)
-        constrain = code.define(question.solution, code.JAX)["constrain"]
+        to_parameters = code.define(question.solution, code.JAX)["to_parameters"]
         z = jnp.array([0.7, -1.3])
-        slopes = jax.jacfwd(lambda z, f=constrain: jnp.stack(f(*z)[:2]))(z)
-        assert np.isclose(np.linalg.slogdet(slopes).logabsdet, constrain(*z)[2])
-        assert np.allclose(question.exercise.reference(0.7, -1.3), constrain(*z))
+        slopes = jax.jacfwd(lambda z, f=to_parameters: jnp.stack(f(*z)[:2]))(z)
+        assert np.isclose(np.linalg.slogdet(slopes).logabsdet, to_parameters(*z)[2])
+        assert np.allclose(question.exercise.reference(0.7, -1.3), to_parameters(*z))
 
 
 @pytest.mark.parametrize(("rng", "model"), designs(6))

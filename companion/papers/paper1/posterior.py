@@ -23,7 +23,7 @@ def sample(model, seed):
     """The fit, and its draws with the chains joined along the first axis."""
     with model:
         fit = pm.sample(
-            draws=4000, chains=4, nuts_sampler="nutpie", target_accept=0.95,
+            draws=4000, chains=4, nuts_sampler="nutpie", target_accept=0.99,
             random_seed=seed, progressbar=False,
         )
     joined = az.extract(fit).transpose("sample", ...)

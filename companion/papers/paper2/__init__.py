@@ -70,7 +70,7 @@ def _write(density: Density) -> Question:
         "Go through the position's entries. For each, is the prior stated for that very "
         "quantity, or for a function of it?",
         "Add up a log prior for each unknown, the log likelihood, and a log-Jacobian for "
-        "each entry that you transform. That of u and v is `constrain`'s `log_det`.",
+        "each entry that you transform. That of u and v is `to_parameters`'s `log_det`.",
         "Transform each entry first. Sum each term over its own elements before you add "
         "it to the others. `stats.gamma.logpdf` and its kin take a `scale`, never a rate, "
         "and their third argument may be a location.",

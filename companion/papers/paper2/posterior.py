@@ -36,7 +36,7 @@ def sample(data, seed):
             )
         }}
         adaptation = blackjax.window_adaptation(
-            blackjax.nuts, density, target_acceptance_rate=0.95
+            blackjax.nuts, density, target_acceptance_rate=0.99
         )
         (state, settings), _ = adaptation.run(warm_key, start, 1000)
         nuts = blackjax.nuts(density, **settings)

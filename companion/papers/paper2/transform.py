@@ -45,7 +45,7 @@ def question(design: Design, coordinates: Coordinates) -> Question:
         f"${latex.of_name(first)}$ and ${latex.of_name(second)}$. The sampler is to reach "
         "them from two numbers $u$ and $v$ that may take any value:",
         formulas(coordinates),
-        f"Write `constrain(u, v)`, in JAX. It takes two numbers, and returns `({first}, "
+        f"Write `to_parameters(u, v)`, in JAX. It takes two numbers, and returns `({first}, "
         f"{second}, log_det)`. The last is the log of the absolute determinant of the "
         f"Jacobian of the map from $(u, v)$ to $({', '.join(map(latex.of_name, names))})$, "
         f"with no constant left out. It must stay accurate when $u$ or $v$ is ±{FAR:g}.",
@@ -57,7 +57,7 @@ def question(design: Design, coordinates: Coordinates) -> Question:
         statement,
         title="A transform and its Jacobian",
         solution=code.function(
-            "constrain", "u, v", [*steps, f"return {first}, {second}, log_det"]
+            "to_parameters", "u, v", [*steps, f"return {first}, {second}, log_det"]
         ),
         remarks="The first step does not depend on v, so its matrix of derivatives is "
         "triangular, and the determinant is the product of two slopes."
@@ -100,7 +100,7 @@ def _exercise(coordinates: Coordinates) -> Exercise:
     known, terms = code.define("", code.NUMPY), coordinates.log_det
     first, second = coordinates.names
 
-    def constrain(
+    def to_parameters(
         u: float,
         v: float,
         *,
@@ -125,9 +125,9 @@ def _exercise(coordinates: Coordinates) -> Exercise:
         (0.3, -FAR),
     ]
     return Exercise(
-        name="constrain",
+        name="to_parameters",
         points=4,
-        reference=constrain,
+        reference=to_parameters,
         probe=call(first, second, "log_det"),
         examples=[{"u": u, "v": v} for u, v in corners],
         inputs=seeded(_inputs),
@@ -137,7 +137,7 @@ def _exercise(coordinates: Coordinates) -> Exercise:
             Part("`log_det` has the slope in u", steps=["of_u", "total"]),
             Part("`log_det` has the rest", steps=["of_v", "of_joint", "total"]),
         ],
-        mistakes=[*_mistakes(slips(constrain), coordinates)],
+        mistakes=[*_mistakes(slips(to_parameters), coordinates)],
         hints=HINTS,
         section=FORMULA,
         imports=code.JAX,

@@ -161,7 +161,7 @@ def _check_again(project: Project, found: Findings) -> Question:
         f"p-value that we tried lies from {found.passing}.": 0.5,
     }
     return Question(
-        _plot("check_again", rubric, worked.check_again(project)),
+        _plot("second_check", rubric, worked.check_again(project)),
         "Fit your model. Draw the check that failed once more, and at least one other "
         "that your repair was not designed to pass. Give their p-values.",
         title="Check again",
