@@ -209,7 +209,7 @@ FORMS: list[tuple[Effect, Effect, bool]] = [
 
 
 def draw(rng: np.random.Generator, efforts: range, *, unlike: str = "") -> Design:
-    """A design whose `effort` is one of these, with an outcome of another kind than `unlike`."""
+    """A design whose `effort` is one of these, and whose outcome is not `unlike`."""
     story = pick(rng, [story for story in STORIES if story.outcome != unlike])
     while True:
         outcome = pick(rng, [x for x in OUTCOMES if x.kind == story.outcome])

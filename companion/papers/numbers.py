@@ -37,7 +37,7 @@ class Number(NamedTuple):
 
 
 def of_draws(design: Design, text: str, group: int | None = None) -> str:
-    """A formula in NumPy, over the draws. Without `group`, the groups' values stay names."""
+    """A formula in NumPy, over the draws. With no `group`, groups' values stay names."""
     own = {population.name for population in design.populations}
     drawn = {name: f"d['{name}']" for name in _shared(design)}
     if group is not None:

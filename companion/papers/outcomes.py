@@ -74,8 +74,9 @@ def _wait(count: int, nth: str, rows: int) -> Outcome:
 
 def _wild(nu: int) -> Outcome:
     words = (
-        "For each {row}, `{y}` scatters about the expected {quantity}. It has heavy tails: "
-        f"those of Student's $t$, with {nu} degrees of freedom and an unknown scale `sigma`."
+        "For each {row}, `{y}` scatters about the expected {quantity}. It has heavy "
+        f"tails: those of Student's $t$, with {nu} degrees of freedom and an unknown "
+        "scale `sigma`."
     )
     slots = {"nu": str(nu), "mu": "expected", "sigma": "sigma"}
     return Outcome(
@@ -135,7 +136,8 @@ OUTCOMES = (
         LOG,
         "mean",
         "For each {row}, `{y}` scatters about the mean {quantity}. It has a gamma "
-        "distribution, with an unknown shape `k`. (A gamma's mean is its shape divided by its rate.)",
+        "distribution, with an unknown shape `k`. (A gamma's mean is its shape divided "
+        "by its rate.)",
         extra="k",
         summary="mean ",
     ),

@@ -14,9 +14,11 @@
 The course stays in FOLDER, so a later run may take other steps, or more students.
 """
 
+import ast
 import contextlib
 import io
 import itertools
+import json
 import multiprocessing
 import re
 import resource
@@ -132,7 +134,7 @@ def resampled(job):
                 break
             exec(one.worked[slot.name].solution, names)
         working = re.sub(r"seed=\d+", "seed=2027", one.worked["report"].working)
-        *body, last = working.splitlines()
+        *body, last = map(ast.unparse, ast.parse(working).body)
         exec("\n".join(body), names)
         numbers = eval(last, names)
     [exercise] = [x for x in one.marking if x.name == "report"]
@@ -143,20 +145,17 @@ def resampled(job):
 
 
 def sampler(room, paper, ids):
+    """Each result is kept, as this step is long. A later run goes on from there."""
     jobs = [room.root / variants.FOLDER / paper / f"{id}.variant" for id in ids]
-    results = []
+    jobs = [job for job in jobs if not (room.home / f"{job.stem}.json").exists()]
     with multiprocessing.get_context("spawn").Pool(maxtasksperchild=20) as pool:
         for id, passed, gaps, printed in pool.imap_unordered(resampled, jobs):
-            (room.home / f"{id}.txt").write_text(printed, encoding="utf-8")
-            print(
-                f"  {id}: {passed}, {np.round(gaps, 2)}, {printed[:16]!r}", flush=True
-            )
-            results.append((passed, max(gaps)))
-    passed, gaps = zip(*results, strict=True)
-    print(
-        f"Passed: {sum(passed)} of {len(passed)}. Largest gap: {max(gaps):.2f} margins"
-    )
-    return all(passed)
+            found = {"passed": passed, "gaps": gaps, "printed": printed}
+            (room.home / f"{id}.json").write_text(json.dumps(found), encoding="utf-8")
+    runs = [json.loads((room.home / f"{id}.json").read_bytes()) for id in ids]
+    passed, gaps = sum(x["passed"] for x in runs), np.array([x["gaps"] for x in runs])
+    print(f"Passed: {passed} of {len(runs)}. Largest gap: {gaps.max():.2f} margins")
+    return passed == len(runs)
 
 
 @contextlib.contextmanager

@@ -87,7 +87,8 @@ def test_every_statement_is_whole_and_every_table_is_possible():
         ]
         prose = re.sub(r"\$\$.*?\$\$|\$.*?\$|`.*?`", "X", " ".join(texts), flags=re.S)
         assert not re.search(r"[{}]|None|\bnan\b| [.,]|\w  \w", prose), prose
-        assert "simulated" in prose and rival.design.lines != model.lines
+        assert "simulated" in prose
+        assert rival.design.lines != model.lines
         for line in model.lines:
             assert line.role != "unknown" or f"`{line.name}`" in telling.variables(
                 model
@@ -95,8 +96,10 @@ def test_every_statement_is_whole_and_every_table_is_possible():
 
         table = simulating.table(rng, model, Truth.draw(rng, model), cast)
         sizes = table.groupby(model.story.group).size()
-        assert len(sizes) == cast.count and sizes.idxmin() == cast.small
-        assert (table >= 0).all(axis=None) and table[model.story.y].nunique() > 5
+        assert len(sizes) == cast.count
+        assert sizes.idxmin() == cast.small
+        assert (table >= 0).all(axis=None)
+        assert table[model.story.y].nunique() > 5
         assert not {*table} & {x.name for x in model.lines if x.role != "observed"}
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from companion.grading.evaluator import threefry
+from companion.grading.evaluator import indexing, threefry
 
 
 def _maximum(x: np.ndarray, y: np.ndarray) -> Any:
@@ -64,6 +64,7 @@ WITH_PARAMETERS: dict[str, Callable[..., Any]] = {
     "bitcast_convert_type": _bitcast,
     "broadcast_in_dim": _broadcast,
     "concatenate": lambda *xs, dimension: np.concatenate(xs, dimension),
+    "gather": indexing.gather,
     "integer_pow": lambda x, y: x**y,
     "iota": lambda shape, dimension, **_: np.indices(shape)[dimension],
     "reduce_max": lambda x, axes, **_: x.max(tuple(axes)),
@@ -71,6 +72,7 @@ WITH_PARAMETERS: dict[str, Callable[..., Any]] = {
     "reshape": lambda x, new_sizes, dimensions, **_: x.transpose(
         dimensions or range(x.ndim)
     ).reshape(new_sizes),
+    "scatter-add": indexing.scatter_add,
     "slice": _slice,
     "split": lambda x, sizes, axis: np.split(x, np.cumsum(sizes)[:-1], axis),
     "squeeze": lambda x, dimensions: x.squeeze(dimensions),
@@ -120,10 +122,12 @@ DOMAINS: dict[str, Callable[..., bool]] = {
     "convert_element_type": _converts,
     "digamma": _is_moderate,
     "div": _divides,
+    "gather": indexing.is_inside,
     "integer_pow": _has_power,
     "lgamma": _is_moderate,
     "polynomial": lambda *xs, **_: all(_between(x, -1e30, 1e30) for x in xs),
     "pow": lambda x, y: _lacks_negative_zero(x) and not np.isneginf(x).any(),
     "reduce_max": _lacks_negative_zero,
+    "scatter-add": indexing.is_inside,
     "shift_right_logical": lambda x, y: _between(y, -1, 8 * x.itemsize),
 }

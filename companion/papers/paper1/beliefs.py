@@ -45,8 +45,8 @@ def question(rng: np.random.Generator, design: Design) -> Question:
     scale = design.outcome.link.words.format(design.quantity)
     statement = telling.paragraphs(
         f"Another team plans a study of the same kind, with other {story.groups}, and has "
-        f"no data yet. In their model, {scale} is $a + \\beta x$, where $x$ = "
-        f"(`{x.column}` − {x.centre:g}) / {x.step:g}. Each {story.group} has its own $a$, "
+        f"no data yet. In their model, {scale} is $a + \\beta x$, where $x$ is "
+        f"`({x.column} - {x.centre:g}) / {x.step:g}`. Each {story.group} has its own $a$, "
         "drawn from a normal population with mean $\\mu$ and standard deviation $\\tau$. "
         f"A *typical* {story.group} has $a = \\mu$. This is what they believe.",
         "\n".join(f"{n}. {one.words}" for n, one in enumerate(stated, start=1)),

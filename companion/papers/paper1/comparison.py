@@ -1,6 +1,5 @@
 """The written question: which of two models to trust."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -74,22 +73,24 @@ def question(
     exercise = written(
         "which_model",
         {
-            f"It gives its own model's lead in elpd with the paired error: about {found}.": 1,
-            "It says whether the estimates can be trusted, from Pareto k and the chains.": 0.5,
+            f"It gives its own model's lead in elpd, paired by row: about {found}.": 1,
+            "It judges the estimates by Pareto k and by the chains.": 0.5,
             f"It weighs the lead against its error, and concludes to match: {verdict}": 1,
             "It says that this scores new rows of these groups, and proves neither model "
             "true.": 0.5,
         },
         answer=f"My model's lead in elpd is {found}, from the differences row by row. The "
         f"chains of both fits agree, and {pareto}. So {verdict} Leaving one row out scores "
-        f"predictions of a new {own.story.row} of a {own.story.group} that is in the table. "
-        f"It does not test a new {own.story.group}, and the better of two models may still "
-        "fit badly.",
+        f"predictions of a new {own.story.row} of a {own.story.group} that is in the "
+        f"table. It does not test a new {own.story.group}, and the better of two models "
+        "may still fit badly.",
     )
-    changed = [x for x in rival.design.lines if x not in own.lines]
+    changed = [x for x in rival.design.lines if x not in own.lines or x.name == "x"]
+    logged = "log of the " * own.outcome.symbol.startswith("log_")
     statement = telling.paragraphs(
         f"A reviewer of the study thinks that {rival.case}. Their model has these lines, "
-        "and is otherwise like yours, less any unknowns that it no longer needs.",
+        f"of which the last gives the {logged}{own.quantity} for one {own.story.row}. "
+        "It is otherwise like yours, less any unknowns that it no longer needs.",
         telling.formulas(changed),
         "Fit it to `paper.data`, and compare the two by leave-one-out cross-validation. "
         "Which would you trust, and how firmly? In about 150 words, give the difference "

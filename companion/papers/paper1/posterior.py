@@ -47,14 +47,15 @@ def question(
     asked, wanted = numbers.ask(
         rng, design, cast, listed, points=5, apart=APART, simulated_from=simulated_from
     )
-    where = f" All are for {design.story.x.at(x)}." if design.slope else ""
+    where = f" Work out each of them {design.story.x.at(x)}." if design.slope else ""
     made = numbers.question(
         asked.exercise,
         wanted,
         f"Fit your model to `paper.data`, and report these four numbers.{where}",
         FIT,
         f"{design.story.group.capitalize()} {cast.small} has few rows, so no pooling and "
-        "complete pooling both move its numbers. Means plugged in make `new_average` too small.",
+        "complete pooling both move its numbers. Means plugged in make `new_average` "
+        "too small.",
     )
     return replace(made, working=f"{made.working}\n\n\n{RUN}"), asked
 

@@ -50,7 +50,8 @@ def sample(data, seed):
     chains = [chain(key) for key in jax.random.split(jax.random.key(seed), 4)]
     return jax.tree.map(lambda *each: np.stack(each), *chains)'''
 RUN = """\
-draws, diverging = sample({name: paper.data[name].to_numpy() for name in paper.data}, seed=1)
+data = {name: paper.data[name].to_numpy() for name in paper.data}
+draws, diverging = sample(data, seed=1)
 print(diverging.sum(), "divergences")
 print(az.summary(az.from_dict({"posterior": draws}), kind="diagnostics"))
 summarise({name: np.concatenate(x) for name, x in draws.items()}, seed=1)"""

@@ -45,10 +45,11 @@ def question(design: Design, coordinates: Coordinates) -> Question:
         f"${latex.of_name(first)}$ and ${latex.of_name(second)}$. The sampler is to reach "
         "them from two numbers $u$ and $v$ that may take any value:",
         formulas(coordinates),
-        f"Write `to_parameters(u, v)`, in JAX. It takes two numbers, and returns `({first}, "
-        f"{second}, log_det)`. The last is the log of the absolute determinant of the "
-        f"Jacobian of the map from $(u, v)$ to $({', '.join(map(latex.of_name, names))})$, "
-        f"with no constant left out. It must stay accurate when $u$ or $v$ is ±{FAR:g}.",
+        f"Write `to_parameters(u, v)`, in JAX. It takes two numbers, and returns "
+        f"`({first}, {second}, log_det)`. The last is the log of the absolute "
+        "determinant of the Jacobian of the map from $(u, v)$ to "
+        f"$({', '.join(map(latex.of_name, names))})$, with no constant left out. "
+        f"It must stay accurate when $u$ or $v$ is ±{FAR:g}.",
     )
     steps = code.assignments(coordinates.steps, "jax")
     steps += code.summed("log_det", [*map(added, coordinates.log_det.values())])

@@ -4,7 +4,7 @@ import re
 
 from companion.models.formulas.lines import VALUE, Line
 from companion.papers import code
-from companion.papers.paper3 import checks
+from companion.papers.paper3 import checks, reported
 from companion.papers.paper3.laws import LAWS
 from companion.papers.paper3.models import Model
 from companion.papers.paper3.study import PRIORS, Project
@@ -59,7 +59,13 @@ obvious_model = make_obvious()
 obvious_fit = sample(obvious_model)
 obvious_cost = expected_loss(obvious_model, obvious_fit)
 print(obvious_cost.round(3))
-summarise(obvious_fit)'''
+print(summarise(obvious_fit))
+{{
+    "alpha_mean": float(obvious_fit.posterior["alpha"].mean()),
+    "beta_mean": float(obvious_fit.posterior["beta"].mean()),
+    "beta_sd": float(obvious_fit.posterior["beta"].std()),
+    "loss": float(obvious_cost[{asked:g}]),
+}}'''
 
 SHOW = """\
 obvious_tables = replicate(obvious_model, obvious_fit)
@@ -198,6 +204,7 @@ def first_fit(project: Project) -> str:
         forecast=("np.exp({})" if is_size else "{}").format("replicate(changed, fit)"),
         y=story.y,
         loss=case.formula(story.y),
+        asked=case.options[reported.asked(project)],
         actions=f"[{', '.join(f'{k:g}' for k in case.options)}]",
         expected_loss="\n".join(
             f"    {line}" for line in [*costs, "return pd.Series(costs, index=actions)"]

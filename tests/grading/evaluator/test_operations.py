@@ -51,6 +51,8 @@ OPERATIONS = {
     "or": (lax.bitwise_or, 2, ["i8", "?"]),
     "not": (lax.bitwise_not, 1, ["i8", "?"]),
     "copy": (jnp.copy, 1, ["f8"]),
+    "gather": (lambda x, y: jnp.stack([x, y])[np.array([1, 0])][0], 2, ["f8"]),
+    "scatter-add": (lambda x, y: x[None].at[np.array([0])].add(y)[0], 2, ["f8", "i1"]),
     "add_any": (cotangents_added, 2, ["f8"]),
     "select_n": (lambda x, y: lax.select(lax.is_finite(x), x, y), 2, ["f8"]),
     "polynomial": (lambda x, y: lax.polynomial(x, [y, 2.0]), 2, ["f8"]),

@@ -103,7 +103,8 @@ def test_a_mistake_is_named_and_the_other_belief_keeps_its_share(answer, mistake
 )
 def test_what_cannot_be_judged_is_explained(answer, words):
     verdict = judge(EXERCISE, answer)
-    assert verdict.earned == 0 and words in verdict.explanation
+    assert verdict.earned == 0
+    assert words in verdict.explanation
 
 
 def test_its_key_is_plain_data():
