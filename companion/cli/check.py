@@ -58,7 +58,7 @@ def _show_marks(console: "Console", work: "Work") -> None:
     table.add_row("Total", f"{marked.earned:g} of {marked.points:g}", style="bold")
     console.print(f"{work.path.name} is {work.problem_set.name}.", table, sep="\n")
     if later := sum(v.points for v in marked.verdicts.values() if v.unmarked):
-        console.print(f"The total lacks up to {later:g}, marked after you hand in.")
+        console.print(f"Up to {later:g} more come from marking, after you hand in.")
     if work.whose:
         console.print(work.whose)
     for note in marked.notes:

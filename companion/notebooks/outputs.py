@@ -95,7 +95,7 @@ def _one(output: Any) -> Output | None:
         case {"ename": name, "evalue": value}:
             return Output("error", _plain(f"{name}: {value}"))
         case {"data": {**forms}}:
-            if any(map(UNSHOWN.match, forms)):
+            if any(UNSHOWN.match(str(form)) for form in forms):
                 return Output(
                     "note", "A figure that is not a PNG or JPEG is not shown."
                 )

@@ -106,7 +106,7 @@ def _released(content: Any) -> dict[str, str]:
     """The notebook says this of itself, so it is only for `companion check`."""
     match content:
         case {"metadata": {"companion": {"files": {**named}}}}:
-            return {name: str(digest) for name, digest in named.items()}
+            return {str(name): str(digest) for name, digest in named.items()}
     return {}
 
 

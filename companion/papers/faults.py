@@ -81,9 +81,6 @@ def _in_the_likelihood(
     if line.family == "NegativeBinomial":
         words = "The negative binomial is given 1 / `phi` in place of `phi`."
         yield "reciprocal", words, {"alpha=": "1 / _"}
-    if line.family == "Binomial":
-        words = "`p` is used as the chance of a failure, and not of a success."
-        yield "opposite", words, {"p=": "1 - _"}
 
 
 def _reciprocal(text: str) -> str:

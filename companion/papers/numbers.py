@@ -4,15 +4,16 @@ Each is written once, as code. That code gives the reference its value, and is s
 the worked solution. `d` holds the posterior's draws, each of shape (draw, ...).
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from companion.grading import Question, Slip, Unfit, reported_numbers
+from companion.grading import Mistake, Question, Section, Slip, Unfit, reported_numbers
 from companion.grading.kinds.statements import table
+from companion.grading.mistakes import Named
 from companion.models.formulas.expressions import evaluate, substitute
 from companion.models.formulas.lines import Line
 from companion.papers import code, simulating, telling
@@ -22,18 +23,45 @@ from companion.papers.simulating import Cast, Truth
 
 ESS = 4000  # fewer could not tell a prediction from one with means plugged in
 TABLES = 6  # pairs to try for one design, before it is given up
+NEW_GROUP = Section("15_story_to_model", "A type that has never sailed")
+TYPICAL = Named(
+    "new_group_is_typical",
+    "A new group is taken to be a typical one",
+    "You put it at the centre of the population. It may lie anywhere in it, so draw its "
+    "own value from the population, anew for each posterior draw.",
+    NEW_GROUP,
+)
+MEAN = Named(
+    "mean_for_median",
+    "A mean is given in place of the median",
+    "The posterior is skewed, so the two differ. Use `np.median` on the draws.",
+)
 
 
 class Number(NamedTuple):
-    """Its key, its words, and the statements of `key(d, rng)`."""
+    """Its key, its words, the statements of `key(d, rng)`, and wrong ones for those."""
 
     key: str
     words: str
     body: Sequence[str]
+    wrong: Mapping[Named, Sequence[str]] = {}
 
     @property
     def source(self) -> str:
         return code.function(self.key, "d, rng", self.body)
+
+    def compiled(self) -> tuple[str, Callable[..., Any], *tuple[Mistake, ...]]:
+        """As `reported_numbers` takes it."""
+
+        def function(body: Sequence[str]) -> Callable[..., Any]:
+            source = self._replace(body=body).source
+            return code.define(source, code.NUMPY)[self.key]
+
+        mistakes = (
+            Mistake(x.id, x.title, x.explanation, function(body), x.section)
+            for x, body in self.wrong.items()
+        )
+        return self.words, function(self.body), *mistakes
 
 
 def of_draws(design: Design, text: str, group: int | None = None) -> str:
@@ -57,14 +85,23 @@ def new_group(design: Design, count: int = 1) -> list[str]:
     return statements
 
 
+def typical_group(design: Design) -> list[str]:
+    """Statements that put a new group at its population's mean, which is a mistake."""
+    means = {"Normal": "{mu}", "Gamma": "{alpha} / {beta}"}
+    means["Beta"] = "{alpha} / ({alpha} + {beta})"
+    return [
+        f"{x.name} = {of_draws(design, code.filled(means[x.family], x.line))}"
+        for x in design.populations
+    ]
+
+
 def new_row(design: Design, x: float, size: float | None) -> list[str]:
-    """Statements that draw `y` for one row of a new group."""
+    """Statements that draw `y` for one row, given its group's values."""
     story, outcome = design.story, design.outcome
     formula = design.formula(f"{x:g}", linked=outcome.symbol.startswith("log_"))
     line = design.lines[-1]
     line = line.but({story.size.column: f"{size:g}"}) if story.size else line
     return [
-        *new_group(design),
         f"{outcome.symbol} = {_over_draws(design, derived('', formula))}",
         f"y = {_over_draws(design, line)}",
     ]
@@ -104,6 +141,7 @@ def ask(
     *,
     points: float,
     apart: Sequence[str],
+    hints: tuple[str, str, str],
     mistakes: Sequence[Slip] = (),
     simulated_from: Design | None = None,
     as_given: Callable[[pd.DataFrame], Any] = pd.DataFrame,
@@ -116,20 +154,20 @@ def ask(
         truth = Truth.draw(rng, design)
         data, practice = (
             simulating.table(rng, simulated_from or design, one, cast)
-            for one in (truth, truth.other(rng))
+            for one in (truth, truth.for_practice)
         )
         asked = numbers(truth)
-        functions = code.define("\n".join(x.source for x in asked), code.NUMPY)
         exercise = reported_numbers(
             "report",
             model,
             {"data": as_given(data)},
             practice={"data": as_given(practice)},
-            numbers={x.key: (x.words, functions[x.key]) for x in asked},
+            numbers={x.key: x.compiled() for x in asked},
             points=points,
             ess=ESS,
             apart=apart,
             mistakes=mistakes,
+            hints=hints,
         )
         if not (objection := "".join(exercise.objections())):
             return Asked(exercise, data, practice), asked
@@ -139,16 +177,17 @@ def ask(
 def question(
     exercise: Any, numbers: Iterable[Number], task: str, fit: str, remarks: str
 ) -> Question:
-    """`fit` is code that defines `fit(data, seed)`, which gives the draws `d`."""
+    """`fit` is the start of the working: code that defines a sampler."""
     numbers = [*numbers]
     blanks = ", ".join(f'"{x.key}": ...' for x in numbers)
     statement = telling.paragraphs(
         task,
         table(["Key", "Number"], [(f'`"{x.key}"`', x.words) for x in numbers]),
-        f"Keep at least {3 * ESS:,} draws. See that the chains agree, with no "
-        f"divergences, and that each unknown has an effective sample size of {ESS:,} or "
-        "more, in the bulk and the tails. A number is right if it is within the Monte "
-        "Carlo error of such a run. Keep your fit in the cell for working, and type the "
+        "See that the chains agree, with no divergences, and that `ess_bulk` and "
+        f"`ess_tail` in `az.summary` are {ESS:,} or more for each of the model's unknowns. "
+        "That may well take four chains of 10,000 draws, and a target acceptance rate of "
+        "0.99. A number is marked right if the Monte Carlo error of such a run could "
+        "explain its gap from ours. Keep your fit in the cell for working, and type the "
         "results into `report()`, to at least three significant figures, with "
         "probabilities from 0 to 1:",
         telling.code(f"def report():\n    return {{{blanks}}}"),

@@ -8,7 +8,7 @@ from companion.models.formulas.lines import VALUE, Line
 
 
 def pick[T](rng: np.random.Generator, options: Sequence[T]) -> T:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def about(number: float, figures: int = 2) -> str:

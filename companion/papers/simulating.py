@@ -14,13 +14,13 @@ class Cast(NamedTuple):
     """The groups that a paper asks about, by their numbers.
 
     Attributes:
-        count: How many there are in all.
+        groups: How many there are in all.
         small: One with few rows and an unusual value, so that pooling matters.
         near: One that it is hard to tell from that.
         far: One on the other side of the population.
     """
 
-    count: int
+    groups: int
     small: int
     near: int
     far: int
@@ -49,10 +49,14 @@ class Truth(NamedTuple):
         slope = design.story.x.sign * spread * rng.uniform(0.5, 0.8)
         return cls(design.linked(design.typical), spread, slope)
 
-    def other(self, rng: np.random.Generator) -> "Truth":
-        """One far enough away that a practice table's numbers are no use for this."""
-        shift = rng.choice([-0.8, 0.8]) * self.spread
-        return Truth(self.centre + shift, 1.4 * self.spread, self.slope)
+    @property
+    def for_practice(self) -> "Truth":
+        """Far enough away that a practice table's numbers are no use for this one.
+
+        It is lower, as thresholds lie above the centre. A probability near a half would
+        be the same whatever doubt a student left out.
+        """
+        return Truth(self.centre - 0.6 * self.spread, 1.4 * self.spread, self.slope)
 
 
 def table(
@@ -60,15 +64,15 @@ def table(
 ) -> pd.DataFrame:
     """A whole study."""
     usual = design.outcome.rows + 2 * isinstance(design.slope, Population)
-    rows = usual + rng.integers(-1, 3, cast.count)
+    rows = usual + rng.integers(-1, 3, cast.groups)
     rows[cast.small] = max(usual // 5, 1)
 
     # The groups' values are scaled to have just the population's mean and sd.
-    z, side = rng.normal(0, 0.8, (2, cast.count)), rng.choice([-1, 1])
+    z, side = rng.normal(0, 0.8, (2, cast.groups)), rng.choice([-1, 1])
     z[:, [cast.small, cast.near, cast.far]] = side * np.array([1.3, 0.6, -1.0])
     z[1] = z[1] if len(design.populations) == 1 else rng.permutation(z[1])
     z = (z - z.mean(axis=1, keepdims=True)) / z.std(axis=1, ddof=1, keepdims=True)
-    return _rows(rng, design, truth, np.repeat(np.arange(cast.count), rows), z)
+    return _rows(rng, design, truth, np.repeat(np.arange(cast.groups), rows), z)
 
 
 def few_rows(rng: np.random.Generator, design: Design) -> pd.DataFrame:

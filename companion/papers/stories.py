@@ -70,8 +70,8 @@ def _story(entry: dict[str, Any]) -> Story:
     for first, second in pairs.items():
         entry[first], entry[second] = entry[first]
     size = Size(**entry["size"]) if "size" in entry else None
-    made = {"x": Predictor(**entry["x"]), "size": size, "typical": (*entry["typical"],)}
-    return Story(**entry | made)
+    entry.update(x=Predictor(**entry["x"]), size=size, typical=(*entry["typical"],))
+    return Story(**entry)
 
 
 _TEXT = files(__package__).joinpath("stories.toml").read_text(encoding="utf-8")

@@ -35,7 +35,8 @@ def setting(design: Design, groups: int, where: str) -> str:
     ]
     return paragraphs(
         f"{story.setting.format(count=COUNTS[groups])} The table `{where}` has a row for "
-        f"each {story.row}. (The study is invented, and its data are simulated.)",
+        f"each {story.row}. One {story.group} has far fewer than the others. (The study "
+        "is invented, and its data are simulated.)",
         table(["Column", "Holds"], [(f"`{k}`", capital(text)) for k, text in rows]),
     )
 
@@ -46,14 +47,13 @@ def formulas(lines: Iterable[Line]) -> str:
     rows = " \\\\\n".join(map(latex.of_line, lines))
     families = {line.family for line in lines}
     notes = {
-        "The last argument of a normal or a half-normal is a standard deviation.": {
-            "Normal", "HalfNormal"
-        },
-        "A log-normal's arguments are the mean and the standard deviation of the "
-        "logarithm.": {"LogNormal"},
-        "A negative binomial's variance is mean + mean² / alpha.": {"NegativeBinomial"},
-    }  # fmt: skip
-    said = " ".join(note for note, about in notes.items() if about & families)
+        "Normal": "A normal is given by its mean and its standard deviation.",
+        "HalfNormal": "A half-normal's argument is PyMC's `sigma`.",
+        "LogNormal": "A log-normal is given by the mean and the standard deviation of "
+        "the logarithm.",
+        "NegativeBinomial": "A negative binomial's variance is mean + mean² / alpha.",
+    }
+    said = " ".join(note for family, note in notes.items() if family in families)
     return paragraphs(f"$$\n\\begin{{aligned}}\n{rows}\n\\end{{aligned}}\n$$", said)
 
 
@@ -65,6 +65,8 @@ def in_formulas(design: Design) -> str:
         f"{formulas(design.lines)} Each {story.group} has its own {each}, and "
         f"${latex.of_expression(f'{design.populations[0].name}[{story.group}]')}$ is "
         f"that of a row's {story.group}."
+        + f" The model takes no account of {story.x.meaning}."
+        * (not design.slope)
     ).replace("$$ ", "$$\n\n")
 
 

@@ -81,7 +81,7 @@ def test_every_statement_is_whole_and_every_table_is_possible():
     for rng, model in designs(120):
         cast, rival = Cast.draw(rng), comparison.rival(rng, model)
         texts = [
-            telling.setting(model, cast.count, "paper.data"),
+            telling.setting(model, cast.groups, "paper.data"),
             telling.in_words(model),
             beliefs.question(rng, model).statement,
         ]
@@ -96,7 +96,7 @@ def test_every_statement_is_whole_and_every_table_is_possible():
 
         table = simulating.table(rng, model, Truth.draw(rng, model), cast)
         sizes = table.groupby(model.story.group).size()
-        assert len(sizes) == cast.count
+        assert len(sizes) == cast.groups
         assert sizes.idxmin() == cast.small
         assert (table >= 0).all(axis=None)
         assert table[model.story.y].nunique() > 5

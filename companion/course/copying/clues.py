@@ -17,7 +17,7 @@ chances must be below `ACCIDENTS` / n^2. Even then, it is the check that decides
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
@@ -102,9 +102,10 @@ class Index:
         self, attempts: Mapping[str, Attempt], own: Collection[str]
     ) -> list[str]:
         """The few variants that are worth judging these answers by. Usually none."""
-        votes: dict[str, float] = Counter()
+        votes = defaultdict[str, float](float)
         for name, attempt in attempts.items():
             clues = (*attempt.constants, *attempt.terms)
+            groups: list[Collection[str]]
             groups = [self.holders.get((name, clue), ()) for clue in clues]
             groups += [self._fitting(name, *item) for item in attempt.numbers.items()]
             for group in filter(None, groups):

@@ -99,7 +99,7 @@ class Papers:
         issued = {
             names.key(id): id for id in variants.students(self.course, problem_set)
         }
-        others = defaultdict(set)
+        others = defaultdict[str, set[str]](set)
         for student in self.students if issued else ():
             keys = self.keys(student)
             exact = {names.key(student)} & issued.keys()

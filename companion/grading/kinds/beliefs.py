@@ -123,14 +123,14 @@ class BeliefKey:
 
     def assess(self, verdict: Verdict, received: list[Outputs]) -> Verdict:
         draws = received[0]
-        if any(np.shape(draws.get(name)) != (DRAWS,) for name in self.unknowns):
+        if any(np.shape(draws.get(name, ())) != (DRAWS,) for name in self.unknowns):
             return replace(verdict, title="The result has the wrong shape or type")
         noise = np.random.default_rng(0).normal(size=(len(NOISE), DRAWS))
         values = draws | dict(zip(NOISE, noise, strict=True))
         with np.errstate(all="ignore"):
             faults = [self._fault(belief, values) for belief in self.beliefs]
         claims = tuple(
-            Claim(f"{belief.name} is as the statement believes", fault is None)
+            Claim(f"{belief.name} meets the stated belief", fault is None)
             for belief, fault in zip(self.beliefs, faults, strict=True)
         )
         if not any(faults):

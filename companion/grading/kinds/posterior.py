@@ -21,7 +21,7 @@ from companion.grading.probes import Answer, Inputs
 if TYPE_CHECKING:  # it imports PyMC
     from companion.grading.kinds.numbers.study import Study
 
-type Numbers = Mapping[str, tuple[str, Callable[..., Any]]]
+type Numbers = Mapping[str, tuple[str, Callable[..., Any], *tuple[Mistake, ...]]]
 
 RATE = 5e-7  # of false failures, over all numbers
 TABLES = 4  # secret ones to try, for one to which there is no objection
@@ -59,6 +59,7 @@ def posterior_numbers(
         numbers: For each key, its words and a function of the draws. Those are a dict of
             the unknowns and `pm.Deterministic`s, each of shape (draw, ...). The function
             also gets `rng`, and any of the data, if it has a parameter of that name.
+            Then come any `Mistake`s in that one number, each with a like function.
         points: Full marks.
         ess: The effective sample size that the statement asks for.
         options: See `Options`. Each of `mistakes` is a `Mistake`, whose `answer` takes
@@ -114,27 +115,35 @@ class NumbersExercise(ModelExercise):
         return (
             "Fit the whole model once. Every number is a summary of the same draws.",
             f"The model has {', '.join(map(statements.in_code, lines))}. Work each "
-            "quantity out for every draw, and sum up last: a probability is a share of "
+            "quantity out for every draw, and summarise last: a probability is a share of "
             "the draws.",
-            "Build the model in `with pm.Model():`, and call `pm.sample(2000, chains=4)`. "
-            "Look at `az.summary` for the effective sample size. `az.extract` puts the "
-            "chains together, with the draws on the last axis.",
+            "Build the model in `with pm.Model():`, and call `pm.sample(chains=4)`. "
+            "Raise its `draws` until `ess_bulk` and `ess_tail` in `az.summary` are large "
+            "enough. `az.extract` joins the chains, with the draws on the last axis.",
         )
 
     def _listed(self) -> str:
         """The numbers' keys and words, as a table."""
         rows = [
             [f'`"{key}"`', " ".join(words.split()).replace("|", r"\|")]
-            for key, (words, _) in self.numbers.items()
+            for key, (words, *_) in self.numbers.items()
         ]
         return statements.table(["key", "number"], rows)
 
     def _study(self, table: Inputs, rng: np.random.Generator, nuts: bool) -> "Study":
         from companion.grading.kinds.numbers.study import Study
 
-        values = {k: value_of(f, table, rng) for k, (_, f) in self.numbers.items()}
+        values = {k: value_of(x[1], table, rng) for k, x in self.numbers.items()}
+        summaries = [
+            (key, mistake.named, value_of(f, table, rng))
+            for key, number in self.numbers.items()
+            for mistake in number[2:]
+            for f in mistake.answers
+        ]
         own: list[Slip | Mistake] = [*self.slips, *self._wrong]
-        return Study(self.read(table), table, values, own, self.ess, RATE, rng, nuts)
+        return Study(
+            self.read(table), table, values, own, summaries, self.ess, RATE, rng, nuts
+        )
 
 
 class PosteriorNumbers(NumbersExercise):
@@ -213,7 +222,7 @@ class PosteriorNumbers(NumbersExercise):
                 numbers, draws = answer_of(model, table, self.ess, rng)
                 listed = self.numbers.items() if draws else ()
                 known[label] = numbers | {
-                    key: value_of(f, table, rng)(draws) for key, (_, f) in listed
+                    key: value_of(x[1], table, rng)(draws) for key, x in listed
                 }
             return dict(known[label])
 
@@ -244,6 +253,6 @@ class PosteriorNumbers(NumbersExercise):
 
 def _is_number(item: tuple) -> bool:
     match item:
-        case (str(), (str(), function)):
-            return callable(function)
+        case (str(), (str(), function, *wrong)):
+            return callable(function) and all(isinstance(x, Mistake) for x in wrong)
     return False

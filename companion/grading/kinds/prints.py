@@ -86,7 +86,7 @@ class Prints:
         sums, whole = self.sums.astype(float), self.of_column(gap)
         finite = self.points[np.isfinite(gap[self.points])]
         error = abs(_weights(len(finite))) @ tolerance[finite]
-        error = error + 2e-7 * (abs(sums) + abs(less))
+        error = error + 2e-7 * (abs(sums) + np.abs(less))
         same = (abs(whole - less - sums) <= error).all(axis=1)
         same &= (error <= SHARP * abs(sums)).any(axis=1)
         first = self.made[same][:1].ravel()

@@ -129,6 +129,7 @@ class ReportedNumbers(NumbersExercise):
         """The check at home. Without `naming`, `try_out` names no wrong fit."""
         key = self._practice.key
         ways = [way for id in self.apart for way in ways_of(id, key.rivals)]
+        ways += [x for x in key.rivals if x.is_own and not x.of_the_fit]
         unseen = {way.named.title: 0 for way in ways if too_near(way, key.right)}
         if not naming:
             key, unseen = replace(key, rivals=()), {}
@@ -154,7 +155,7 @@ class ReportedNumbers(NumbersExercise):
             "as a number from 0 to 1.",
             f"Take at least {self.ess:,} draws, with an effective sample size of at "
             f"least {self.ess:,} in the bulk and the tails, and no divergences. A number "
-            "is marked right if it is within the Monte Carlo error of that many draws.",
+            "is marked right if Monte Carlo error could explain its gap from ours.",
             "The numbers are marked after you hand in. The check looks only at their "
             "form.",
         ]

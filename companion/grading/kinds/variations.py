@@ -195,7 +195,10 @@ class Formulas:
     @cached_property
     def _each(self) -> list[Variations]:
         rest = self.values, self.lines, self.mislabelled, self.slips
-        return [Variations(term, *own, *rest) for term, own in self.terms.items()]
+        return [
+            Variations(term, value, line, *rest)
+            for term, (value, line) in self.terms.items()
+        ]
 
 
 def fits(column: np.ndarray, gap: np.ndarray, tolerance: np.ndarray) -> bool:

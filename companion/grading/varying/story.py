@@ -15,7 +15,7 @@ def story(seen: Seen) -> str:
     tables = {name: t for name, t in seen.tables.items() if hasattr(t, "to_csv")}
     for name, table in tables.items():
         if name != (first := next(iter(tables))):
-            sizes.append(f"`paper.{name}` has {len(table)} rows.")
+            sizes.append(f"`paper.{name}`, for use below, has {len(table)} rows.")
             continue
         is_long = len(table) > MAX_ROWS
         parts.append(

@@ -137,7 +137,9 @@ class Formula:
         shape = np.broadcast_shapes(self.x.shape, *map(np.shape, self.given))
         elements = np.broadcast_to(self.family.normaliser(*self.given), shape)
         column, size = _total(elements, len(self.value)), elements[0].size
-        part = f"the part of {self.family.name}'s log density that has no x in it"
+        part = (
+            f"the part of {self.family.name}'s log density that has only its parameters"
+        )
         sentence = (
             f"lacks its normaliser, {part}. That depends on an unknown, so keep it."
         )

@@ -79,7 +79,7 @@ def _step(step: Apply, operands: list[Any]) -> list[np.ndarray]:
         return [np.asarray(function(*operands), dtype)]
     if isinstance(op, DimShuffle):
         kept = [axis + 1 for axis in (*op.shuffle, *op.drop)]
-        shape = [1 if k == "x" else first.shape[k + 1] for k in op.new_order]  # type: ignore[operator]
+        shape = [1 if k == "x" else first.shape[k + 1] for k in op.new_order]
         return [first.transpose(0, *kept).reshape(len(first), *shape)]
     if isinstance(op, CAReduce) and (summary := REDUCTIONS.get(type(op).__name__)):
         axes = range(first.ndim - 1) if op.axis is None else op.axis

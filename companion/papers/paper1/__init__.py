@@ -28,7 +28,7 @@ def variant(rng: np.random.Generator) -> Variant:
     report, asked = posterior.question(rng, own, cast, rival.simulated_from)
     other = Cast.draw(rng)
     return Variant(
-        f"### {own.story.title}\n\n{telling.setting(own, cast.count, 'paper.data')}",
+        f"### {own.story.title}\n\n{telling.setting(own, cast.groups, 'paper.data')}",
         [
             beliefs.question(rng, own),
             _build(own),
@@ -69,7 +69,8 @@ def _build(model: Design) -> Question:
     hints = (
         "Write it on paper first, from the outcome upwards. What kind of number is the "
         "outcome? What is its mean made from? Which unknowns have a value for each group?",
-        "Look up each distribution's parameters in PyMC: a rate is not a scale, and a "
+        "Each family has the same name in PyMC, as in `pm.StudentT`. A gamma's shape and "
+        "rate are its `alpha` and `beta`, an exponential's rate is `lam`, and a "
         "log-normal's `mu` is on the log scale. A slope for so many units needs "
         "x = (column - the stated value) / those units.",
         f'Take each column with `data["{group}"].to_numpy()`. Give the groups\' values '
@@ -97,17 +98,18 @@ def _build(model: Design) -> Question:
 def _mend(model: Design, cast: Cast, fault: faults.Fault) -> Question:
     hints = (
         "Hold each line of the code against its formula, one symbol at a time.",
-        "For each distribution, look up what PyMC means by each keyword.",
+        "The fault may be in what a keyword of PyMC means, or in what is given to it. It "
+        "may also be in a line that is no distribution.",
         "Draw from the prior, with `pm.sample_prior_predictive`. Is each variable of the "
         "size that its formula leads you to expect?",
     )
     given = code.in_pymc("mended_model", fault.faulty)
     statement = telling.paragraphs(
         "A colleague is working on another study.",
-        telling.setting(model, cast.count, "paper.colleague"),
+        telling.setting(model, cast.groups, "paper.colleague"),
         "This is the model that their report describes.",
         telling.in_formulas(model),
-        "Their code runs without complaint, but it has one mistake, and is not that model.",
+        "Their code runs without complaint, but one mistake makes it a different model.",
         telling.code(given),
         "Copy it into the cell below and mend it. The check says only whether it is "
         "right yet, and there are no part marks.",

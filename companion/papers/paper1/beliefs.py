@@ -51,8 +51,8 @@ def question(rng: np.random.Generator, design: Design) -> Question:
         f"A *typical* {story.group} has $a = \\mu$. This is what they believe.",
         "\n".join(f"{n}. {one.words}" for n, one in enumerate(stated, start=1)),
         "Write `choose_priors()`, which returns a `pm.Model` with priors for `mu`, `beta` "
-        "and `tau`, and no data. Any families will do. A belief is met if each event in "
-        "it has from half to twice the chance that is stated.",
+        "and `tau`, and no data. Any families will do. You need not match each chance "
+        "exactly: from half to twice of it is near enough.",
     )
     return Question(
         exercise,
@@ -98,8 +98,8 @@ def _typical(rng: np.random.Generator, design: Design) -> Stated:
         f"is between {low} and {f'{high} {story.unit}'.strip()}. There is a "
         f"{100 * chance:g}% chance that it is lower, and the same that it is higher."
     )
-    prior = _normal("mu", *map(link.forward.format, (low, high)), chance, chance)
-    return Stated(belief, words, prior)
+    low, high = map(link.forward.format, (low, high))
+    return Stated(belief, words, _normal("mu", low, high, chance, chance))
 
 
 def _effect(rng: np.random.Generator, design: Design) -> Stated:

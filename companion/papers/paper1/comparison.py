@@ -10,10 +10,11 @@ from companion.grading.kinds.numbers.misreading import PoorFit
 from companion.grading.kinds.numbers.reference import posterior_draws
 from companion.inference import cross_validation
 from companion.papers import code, telling
-from companion.papers.design import Design, Population
+from companion.papers.design import Design, Effect, Population
 from companion.papers.priors import pick
 
 DRAWS = 2000
+SMALL = 2  # a lead in elpd, over some 60 rows, that nobody would act on
 WORKING = """\
 rival_fit, _ = sample(rival_model(paper.data), seed=2)
 pm.compute_log_likelihood(fit, model=build_model(paper.data), progressbar=False)
@@ -37,7 +38,7 @@ class Rival(NamedTuple):
 def rival(rng: np.random.Generator, own: Design) -> Rival:
     """It has one ingredient more or less. Either of the two may be the better."""
     story, x = own.story, own.story.x
-    options = []
+    options: list[tuple[str, Effect | None, Effect | None, str]] = []
     if len(own.populations) == 1 and not isinstance(own.slope, Population):
         case = f"the {story.groups} do not really differ"
         options.append(("complete pooling", "shared", None, case))
@@ -51,7 +52,7 @@ def rival(rng: np.random.Generator, own: Design) -> Rival:
         case = f"{x.meaning} has the same effect in every {story.group}"
         options.append(("one slope", None, "shared", case))
     kind, intercept, slope, case = pick(rng, options)
-    other = own.with_effects(rng, intercept, slope)  # type: ignore[arg-type]
+    other = own.with_effects(rng, intercept, slope)
     is_right = "predictor" in kind and rng.random() < 0.5
     return Rival(kind, other, case, other if is_right else own)
 
@@ -61,7 +62,7 @@ def question(
 ) -> Question:
     first, second = (_loo(rng, model, data) for model in (own, rival.design))
     lead, error = cross_validation.difference(first, second)
-    verdict = _verdict(lead / error)
+    verdict = _verdict(lead, error)
     doubtful = max(np.sum(np.asarray(one.pareto_k) > 0.7) for one in (first, second))
     pareto = (
         f"Pareto k is above 0.7 for about {doubtful} of the rows, which are too few to "
@@ -88,14 +89,19 @@ def question(
     changed = [x for x in rival.design.lines if x not in own.lines or x.name == "x"]
     logged = "log of the " * own.outcome.symbol.startswith("log_")
     statement = telling.paragraphs(
-        f"A reviewer of the study thinks that {rival.case}. Their model has these lines, "
-        f"of which the last gives the {logged}{own.quantity} for one {own.story.row}. "
-        "It is otherwise like yours, less any unknowns that it no longer needs.",
+        f"A reviewer of the study thinks that {rival.case}. They would work out the "
+        f"{logged}{own.quantity} for each {own.story.row} as follows, and drop any unknown "
+        "of yours that is then unused. The rest of their model is the same as yours.",
         telling.formulas(changed),
         "Fit it to `paper.data`, and compare the two by leave-one-out cross-validation. "
         "Which would you trust, and how firmly? In about 150 words, give the difference "
         "in elpd with its standard error, say whether those estimates can be relied on, "
         "and say what such a comparison does not show.",
+        "Chapter 6 explains the method. For a model of your own, call "
+        "`pm.compute_log_likelihood(fit, model=model)`, and then `az.loo(fit, "
+        "pointwise=True)`. Its `elpd_i` has each row's score, and `pareto_k` its "
+        "diagnostic. Work from those, since `az.compare` rounds coarsely. If a few rows "
+        "have a Pareto k above 0.7, say so: you need not refit.",
     )
     source = code.in_pymc("rival_model", rival.design.lines)
     return Question(
@@ -106,8 +112,10 @@ def question(
     )
 
 
-def _verdict(z: float) -> str:
-    winner = "the first model" if z > 0 else "the reviewer's model"
+def _verdict(lead: float, error: float) -> str:
+    winner = "the first model" if (z := lead / error) > 0 else "the reviewer's model"
+    if abs(lead) < SMALL:
+        return "the lead is too small to matter, and the simpler model will serve."
     if abs(z) < 1.5:
         return "these data cannot tell the two apart, and the simpler will serve."
     if abs(z) < 2.5:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from companion.grading import Question
+from companion.grading.mistakes import Named
 from companion.papers import numbers, simulating, telling
 from companion.papers.design import Design, Population
 from companion.papers.numbers import Asked, Number
@@ -14,6 +15,27 @@ from companion.papers.simulating import Cast, Truth
 
 APART = ("no_pooling", "complete_pooling", "means_plugged_in")
 NEW = 10  # groups in an average, whose doubt is then largely that of the population
+UPSIDE_DOWN = Named(
+    "ratio_upside_down", "The ratio is upside down", "Check which is divided by which."
+)
+ONE_GROUP = Named(
+    "one_new_group",
+    "`new_average` is of one new group",
+    "Draw ten new groups for each posterior draw, each with a value of its own. Average "
+    "over those ten, and only then take the quantile.",
+    numbers.NEW_GROUP,
+)
+HINTS = (
+    "Fit the whole model once. Work each quantity out for every draw, and summarise "
+    "last: a probability is a share of the draws.",
+    "A new group has no draws in the posterior. For each posterior draw, draw its value "
+    "from the population that this draw describes. For one row of it, go on and draw the "
+    "outcome too. Chapter 15 does this for a type of ship that has never sailed.",
+    'Call `pm.sample(10_000, chains=4, target_accept=0.99, nuts_sampler="nutpie")`. If '
+    "it still diverges, write the population as `mu + tau * z`. `az.extract` joins the "
+    "chains, with the draws on the last axis. NumPy's `rng.gamma` and `rng.exponential` "
+    "take a scale, which is 1 / rate.",
+)
 FIT = '''\
 import arviz as az
 from scipy import special
@@ -23,7 +45,7 @@ def sample(model, seed):
     """The fit, and its draws with the chains joined along the first axis."""
     with model:
         fit = pm.sample(
-            draws=4000, chains=4, nuts_sampler="nutpie", target_accept=0.99,
+            draws=6000, chains=4, nuts_sampler="nutpie", target_accept=0.99,
             random_seed=seed, progressbar=False,
         )
     joined = az.extract(fit).transpose("sample", ...)
@@ -45,7 +67,14 @@ def question(
         return [*_two_groups(design, cast, x), *_new_group(rng, design, truth, x)]
 
     asked, wanted = numbers.ask(
-        rng, design, cast, listed, points=5, apart=APART, simulated_from=simulated_from
+        rng,
+        design,
+        cast,
+        listed,
+        points=5,
+        apart=APART,
+        hints=HINTS,
+        simulated_from=simulated_from,
     )
     where = f" Work out each of them {design.story.x.at(x)}." if design.slope else ""
     made = numbers.question(
@@ -72,12 +101,16 @@ def _two_groups(design: Design, cast: Cast, x: int) -> list[Number]:
 
     first, far, near = (f"{group} {j}'s" for j in (cast.small, cast.far, cast.near))
     words = f"The posterior mean of {first} {quantity} minus {far}"
-    result = "np.mean(first - second)"
+    result, wrong = "np.mean(first - second)", {}
     if design.outcome.link is LOG:
-        words = f"The posterior median of {first} {quantity} divided by {far}"
+        words = f"The posterior median of the ratio of {first} {quantity} to {far}"
         result = "np.median(first / second)"
+        wrong = {
+            numbers.MEAN: [*pair(cast.far), "return np.mean(first / second)"],
+            UPSIDE_DOWN: [*pair(cast.far), "return np.median(second / first)"],
+        }
     return [
-        Number("contrast", words, [*pair(cast.far), f"return {result}"]),
+        Number("contrast", words, [*pair(cast.far), f"return {result}"], wrong),
         Number(
             "higher",
             f"The posterior probability that {first} {quantity} is higher than {near}",
@@ -96,12 +129,16 @@ def _new_group(
     limit = f"{round(cut)}" if size else numbers.threshold(design, cut)
     having = f" with {size.words.format(amount)}," if size else ""
     formula = numbers.of_draws(design, design.formula(str(x)))
+    new, typical = numbers.new_group(design), numbers.typical_group(design)
+    above = [*numbers.new_row(design, x, amount), f"return np.mean(y > {limit})"]
+    alone = f"return np.quantile({formula}, 0.95)"
     return [
         Number(
             "new_above",
             f"For one {story.row} of a new {story.group} that is not in the table,{having} "
             f"the posterior predictive probability that `{story.y}` is more than {limit}",
-            [*numbers.new_row(design, x, amount), f"return np.mean(y > {limit})"],
+            [*new, *above],
+            {numbers.TYPICAL: [*typical, *above]},
         ),
         Number(
             "new_average",
@@ -113,5 +150,6 @@ def _new_group(
                 f"each = {formula}",
                 "return np.quantile(each.mean(axis=0), 0.95)",
             ],
+            {numbers.TYPICAL: [*typical, alone], ONE_GROUP: [*new, alone]},
         ),
     ]

@@ -33,7 +33,7 @@ def variant(rng: np.random.Generator) -> Variant:
     report, asked = posterior.question(rng, own, cast)
     truth = Truth.draw(rng, theirs.design)
     return Variant(
-        f"### {story.title}\n\n{telling.setting(own.design, cast.count, 'paper.data')}",
+        f"### {story.title}\n\n{telling.setting(own.design, cast.groups, 'paper.data')}",
         [
             transform.question(own.design, own.coordinates),
             _write(own),
@@ -72,8 +72,8 @@ def _write(density: Density) -> Question:
         "Add up a log prior for each unknown, the log likelihood, and a log-Jacobian for "
         "each entry that you transform. That of u and v is `to_parameters`'s `log_det`.",
         "Transform each entry first. Sum each term over its own elements before you add "
-        "it to the others. `stats.gamma.logpdf` and its kin take a `scale`, never a rate, "
-        "and their third argument may be a location.",
+        "it to the others. `jax.scipy.stats` has SciPy's names, as in `stats.t.logpdf(x, "
+        "df, loc, scale)`. None of them takes a rate, so pass `scale=1 / rate`.",
     )
     statement = telling.paragraphs(
         "This is the study's whole model.",
@@ -106,14 +106,13 @@ def _mend(density: Density, cast: Cast, fault: Fault[Density]) -> Question:
     given = fault.faulty.source("mended_logdensity")
     statement = telling.paragraphs(
         "A colleague is working on another study.",
-        telling.setting(model, cast.count, "paper.colleague"),
+        telling.setting(model, cast.groups, "paper.colleague"),
         "This is the model that their report describes.",
         telling.in_formulas(model),
         "Their sampler moves a position with these entries.",
         density.position(),
         transform.formulas(density.coordinates),
-        "Their code runs without complaint, but it has one mistake, and is not that "
-        "model's log density over that position.",
+        "Their code runs without complaint, but one mistake makes it a different density.",
         telling.code(given),
         "Copy it into the cell below and mend it. The check says only whether it is "
         "right yet, and there are no part marks.",

@@ -108,6 +108,7 @@ class Density:
         """It is judged against the same lines in PyMC, whose Jacobians are not ours."""
         design, found = self.design, self.coordinates
         source = code.in_pymc("model", design.lines, of_a_table=False)
+        maps: dict[Any, str]
         if found.joint:
             results = ", ".join(found.names)
             body = [*code.assignments(found.steps, "jax"), f"return {results}"]
@@ -147,10 +148,8 @@ class Density:
         if rng.random() < 0.5:
             return faults.one_of(rng, [*self._in_jacobians()])
         in_lines = [
-            fault._replace(
-                faulty=Density.of(self.design, self.coordinates, fault.faulty)
-            )
-            for fault in faults.in_lines(self.design)
+            Fault(kind, words, Density.of(self.design, self.coordinates, lines))
+            for kind, words, lines in faults.in_lines(self.design)
         ]
         return faults.one_of(rng, [*in_lines, *self._in_sums()])
 

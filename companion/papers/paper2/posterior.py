@@ -16,6 +16,16 @@ from companion.papers.priors import about
 from companion.papers.simulating import Cast, Truth
 
 APART = ("jacobian_missing",)  # with no pooling, or complete, `spread` has no value
+HINTS = (
+    "Sample once. Turn each draw of the position into the model's parameters, work each "
+    "quantity out for every draw, and summarise last.",
+    "A new group has no draws in the posterior. For each posterior draw, draw its value "
+    "from the population that this draw describes. NumPy's `rng.gamma` takes a scale, "
+    "which is 1 / rate.",
+    "Import `blackjax`, and follow chapter 10, with `target_acceptance_rate=0.99` in the "
+    "warm-up. For the diagnostics, put arrays of shape (chain, draw, ...) in a dict, and "
+    'call `az.summary(az.from_dict({"posterior": draws}))`.',
+)
 SAMPLE = '''\
 import arviz as az
 import blackjax
@@ -68,9 +78,11 @@ def question(
         lambda truth: _numbers(rng, density, cast, truth),
         points=6,
         apart=APART,
+        hints=HINTS,
         mistakes=[_without_jacobian(found)],
         as_given=arrays,
     )
+    asked.exercise.imports = code.JAX
     centred = replace(design, centred=True)
     names = [line.name for line in centred.lines if line.role == "unknown"]
     returned = ", ".join(f'"{name}": {name}' for name in names)
@@ -78,11 +90,11 @@ def question(
         "unknowns", "position", [*density.unpacking, f"return {{{returned}}}"]
     )
     starts = {"u": (0, ()), "v": (0, ())} | {
-        entry.key: (0, (cast.count,) * bool(line.dims))
+        entry.key: (0, (cast.groups,) * bool(line.dims))
         for line in design.lines
         if (entry := density.entries.get(line.name))
     }
-    length = 6000 if design.centred else 20_000
+    length = 6000 if design.centred else 12_000
     sample = SAMPLE.format(shapes=str(starts).replace("'", '"'), length=length)
     made = numbers.question(
         asked.exercise,
@@ -108,11 +120,13 @@ def _numbers(
     cut = numbers.threshold(
         design, float(numbers.natural(design, truth.centre + 0.7 * truth.spread))
     )
+    above = f"return np.mean({numbers.of_draws(design, quantity)} > {cut})"
     return [
         Number(
             "spread",
             f"The posterior median of {symbol}",
             [f"return np.median({spread})"],
+            {numbers.MEAN: [f"return np.mean({spread})"]},
         ),
         Number(
             "above",
@@ -129,10 +143,8 @@ def _numbers(
             f"For a new {story.group} that is not in the table, the posterior predictive "
             f"probability that its {design.quantity} is more than "
             f"{f'{cut} {story.unit}'.strip()}{where}",
-            [
-                *numbers.new_group(design),
-                f"return np.mean({numbers.of_draws(design, quantity)} > {cut})",
-            ],
+            [*numbers.new_group(design), above],
+            {numbers.TYPICAL: [*numbers.typical_group(design), above]},
         ),
     ]
 

@@ -24,14 +24,13 @@ from companion.papers.paper2.coordinates import Coordinates, Move, added
 
 FAR = 40.0  # where 1 - sigmoid(z) has rounded to 0
 CHAPTER = "09_change_of_variables"
-FORMULA = Section(CHAPTER, "The change-of-variables formula")
 TWO = Section(CHAPTER, "Two variables at once")
 HINTS = (
     "Write down the matrix of derivatives of the two results in u and v. Which of its "
     "entries are 0?",
-    "The determinant of a triangular matrix is the product of its diagonal, and that of "
-    "one map after another is the product of theirs. The slope of softplus is the "
-    "sigmoid, and the sigmoid's is sigmoid(z) sigmoid(-z).",
+    "The determinant of [[p, q], [r, s]] is ps - qr, so if q is 0 then r does not matter. "
+    "That of one map after another is the product of theirs. The sigmoid's slope is "
+    "sigmoid(z) sigmoid(-z). If you have a softplus, its slope is the sigmoid.",
     "Take the log of each factor by hand, and add those up. `jax.nn.log_sigmoid` and "
     "`jax.nn.softplus` are safe for any z. Test it against `jax.jacfwd` and "
     "`jnp.linalg.slogdet`.",
@@ -110,7 +109,7 @@ def _exercise(coordinates: Coordinates) -> Exercise:
         of_joint: str = added(terms.get("joint", ())),
         total: str = "log_det",
         order: int = 1,
-    ) -> tuple[float, float, float]:
+    ) -> tuple[float, ...]:
         values = {"u": u, "v": v}
         parts = {"log_det": f"({of_u}) + ({of_v}) + ({of_joint})", "result": total}
         for name, formula in (coordinates.steps | parts).items():
@@ -136,11 +135,14 @@ def _exercise(coordinates: Coordinates) -> Exercise:
         parts=[
             Part(f"`{first}` and `{second}` are right", outputs=[first, second]),
             Part("`log_det` has the slope in u", steps=["of_u", "total"]),
-            Part("`log_det` has the rest", steps=["of_v", "of_joint", "total"]),
+            Part(
+                "`log_det` has the slope in v, and any further factor",
+                steps=["of_v", "of_joint", "total"],
+            ),
         ],
         mistakes=[*_mistakes(slips(to_parameters), coordinates)],
         hints=HINTS,
-        section=FORMULA,
+        section=TWO,
         imports=code.JAX,
     )
 
@@ -213,6 +215,14 @@ def wrong_slopes(move: Move) -> Iterator[tuple[str, str, str, tuple[str, ...]]]:
             f"The sigmoid's slope in {z} has only one of its two factors",
             "It flattens at both ends: the slope is sigmoid(z) sigmoid(-z).",
             terms[:-1],
+        )
+    if move.kind == "dependent bound":
+        yield (
+            f"{z}_bound_as_constant",
+            f"The slope in {z} lacks the factor `m`",
+            f"The upper bound of `{move.name}` moves with `m`. All of that bound "
+            "multiplies the sigmoid, and so its slope.",
+            (terms[0].replace(" * m", ""), *terms[1:]),
         )
     if factor := re.fullmatch(r"log\((.*)\)", terms[0]):
         yield (

@@ -22,8 +22,8 @@ be wrong in another way.
 
 The first question, for 4 of the 20 points, is marked automatically. A person marks \
 the rest, from your code, your figures and your words. Label your axes, and keep only \
-the figures that make your case. Put each fit in the working cell above the answer \
-that needs it, but see that each answer makes sense by itself, as a marker may see no \
+the figures that make your case. Where a question has a cell for working, put its fit \
+there, but see that each answer makes sense by itself, as a marker may see no \
 more. Run the notebook from top to bottom and save it, with its figures showing, \
 before you hand it in. You may be asked to talk through your work."""
 

@@ -166,7 +166,8 @@ def _decisions(entry: dict) -> list[Decision]:
             prices=_round_between(*entry["price"]),
             penalties=_round_between(*entry[kind][1:]),
             options=tuple(entry.get("options", ())),
-            **{k: k in entry for k in ("pence", "repeated")},
+            pence="pence" in entry,
+            repeated="repeated" in entry,
             **{k: entry[k] for k in ("side", "question", "action", "harm")},
         )
         for kind in ("per_unit", "flat")

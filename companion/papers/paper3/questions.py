@@ -3,6 +3,7 @@
 A statement is made from the story and the decision alone, so it cannot hint at the misfit.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -48,8 +49,8 @@ def story(case: Case, groups: int) -> str:
         table(["Column", "Holds"], [(f"`{k}`", capital(text)) for k, text in columns]),
         f"**The decision.** {case.told}",
         f"The actions are to {decision.action.format('$k$')}, where $k$ is "
-        f"{', '.join(first)} or {last}. If a new {story.row} has $\\tilde y$ as its "
-        f"`{story.y}`, the loss in {'pence' if decision.pence else 'pounds'} is",
+        f"{', '.join(first)} or {last}. Write $\\tilde y$ for `{story.y}` in a new "
+        f"{story.row}. Then the loss in {'pence' if decision.pence else 'pounds'} is",
         "$$\nL(k, \\tilde y) = " + case.formula("\\tilde y", latex=True) + " .\n$$",
         " ".join(notes),
     )
@@ -68,21 +69,23 @@ def _report(project: Project, practice: pd.DataFrame) -> Question:
     objections = exercise.objections()
     if objections:
         raise Unfit(objections[0])
-    rows = [(f'`"{key}"`', words) for key, (words, _) in exercise.numbers.items()]
+    rows = [(f'`"{key}"`', words) for key, (words, *_) in exercise.numbers.items()]
     values = (f'    "{k}": {band.value:.5g},' for k, band in exercise.right.items())
     statement = paragraphs(
         "A colleague proposes the obvious model, in which all the "
-        f"{story.groups} share one straight line:",
+        f"{story.groups} share one intercept and one slope:",
         telling.formulas(reported.stated(story, model))
         + " The sigmoid is the inverse of the logit." * (story.outcome == "successes"),
         "Fit it to `paper.data` just as it stands, and write `report()`, which returns a "
-        "dict of these four numbers. Type them in, to four significant figures.",
+        "dict of these four numbers. Type them in as numbers, to four significant "
+        "figures. For the loss, simulate about 25 outcomes from each posterior draw, as "
+        "a rare outcome can weigh heavily.",
         table(["Key", "Number"], rows),
         f"Get an effective sample size of at least {reported.ESS:,}, with no divergences. "
-        "A number is right if it is within the Monte Carlo error of that many draws. The "
-        "check looks only at their form. To test your method, use it on `paper.practice`, "
-        "a smaller table that was simulated from this very model, and give those numbers "
-        "to `paper.try_out`.",
+        "A number is right if Monte Carlo error could explain its gap from ours. The "
+        "check sees only whether your numbers have the right form. To test your method, "
+        "use it on `paper.practice`, a smaller table that was simulated from this very "
+        "model, and give those numbers to `paper.try_out`.",
     )
     return Question(
         exercise,
@@ -107,8 +110,10 @@ def _show_misfit(project: Project, found: Findings) -> Question:
     return Question(
         _plot("show_misfit", rubric, worked.show_misfit(project)),
         "Could the obvious model have made your table? Look at how it misses, and try "
-        "several test statistics that could fail. Draw a posterior predictive check that "
-        "shows what is wrong, and give its p-value.",
+        "several test statistics that could fail. Plot a posterior predictive check that "
+        "shows what is wrong, and give its p-value. (A row's *miss* is its outcome less "
+        "the mean of its replicates, divided by their standard deviation. For a "
+        "log-normal outcome, take logs first.)",
         title="Show the misfit",
         remarks=paragraphs(f"What was planted: {found.fault}.", found.p_values),
     )
@@ -139,16 +144,17 @@ def _repair(project: Project, found: Findings) -> Question:
     rubric = {
         "The new model mends the assumption that failed, and keeps every row. Ours has "
         f"{found.remedy}. As good: {'; '.join(found.others)}; any other that passes.": 1.5,
-        "Each new prior is proper, and is drawn, with a reason that suits the story's "
+        "Each new prior is proper, and is plotted, with a reason that suits the story's "
         f"scale. Ours is {found.prior}.": 0.5,
     }
     answer = f"# {found.prior_reason}\n{worked.repair(project)}"
     return Question(
         _plot("repair", rubric, answer),
-        "Write a model that mends that assumption, and keeps every row. Let what you add "
-        "be an unknown, and not a constant. Draw its prior, and give your reason for that "
-        "prior in a comment. Leave the fit to the next question. Any sound repair can "
-        "earn full marks.",
+        "Write a model that mends that assumption, and keeps every row. Estimate any new "
+        "parameter: do not fix it. Plot the prior of that parameter, and give your reason "
+        "for it in a comment. Leave the fit to the next question. Any sound repair can "
+        "earn full marks. Where chapter 16 names a distribution for another kind of "
+        "outcome than yours, look for its like in PyMC's list of distributions.",
         title="Repair the model",
         remarks=f"The repair is {found.remedy}.",
     )
@@ -156,14 +162,17 @@ def _repair(project: Project, found: Findings) -> Question:
 
 def _check_again(project: Project, found: Findings) -> Question:
     rubric = {
-        "The check that failed is drawn for the new model, and passes.": 0.5,
-        "So does at least one that the repair was not designed to pass. With ours, every "
+        "The check that failed is plotted for the new model, and passes.": 0.5,
+        "At least one that the repair was not designed to pass is tried, and read rightly. "
+        "Give the mark too for a failure that is honestly reported. With ours, every "
         f"p-value that we tried lies from {found.passing}.": 0.5,
     }
     return Question(
         _plot("second_check", rubric, worked.check_again(project)),
-        "Fit your model. Draw the check that failed once more, and at least one other "
-        "that your repair was not designed to pass. Give their p-values.",
+        "Fit your model. Plot the check that failed once more, and at least one other "
+        "that your repair was not designed to pass. Give their p-values, and say in a "
+        "comment what you make of them. Among many checks, one may come out low by luck. "
+        "Report it if so: you need not repair the model again.",
         title="Check again",
         working=worked.SECOND_FIT,
         remarks=found.estimate,
@@ -182,9 +191,11 @@ def _computation(project: Project, found: Findings) -> Question:
     return Question(
         _plot("computation", rubric, worked.computation(project)),
         "A predictive check trusts the computation, so test that too. Show the "
-        "diagnostics of your repaired model's chains. Then draw its posterior against an "
+        "diagnostics of your repaired model's chains. Then plot its posterior against an "
         "answer that does not use PyMC, such as a grid, or the values that make the "
-        "likelihood highest. Show whether the gap is small, and on what scale.",
+        "likelihood highest. Give each gap in posterior standard deviations, or for a "
+        "grid in Monte Carlo errors, and say whether it matters. The highest likelihood "
+        "ignores the priors, so it may well be half a standard deviation off.",
         title="Check the computation",
         remarks="The highest likelihood is a rough check: it knows nothing of the priors "
         "or of pooling, so it may lie some part of a posterior sd from the median. A "
@@ -205,11 +216,10 @@ def _decide(project: Project, found: Findings) -> Question:
     }
     return Question(
         _plot("decide", rubric, worked.decide(project)),
-        "Draw the expected loss of each of the five actions, under the obvious model and "
-        "under yours, and mark the best of each. Simulate about 25 outcomes from each "
-        "draw, as rare ones weigh heavily. Then try a narrower and a wider prior for what "
-        "your repair added, such as a reasonable colleague might choose, and follow each "
-        "all the way to the action. Say in the figure which priors they are.",
+        "Plot the expected loss of each of the five actions, under the obvious model and "
+        "under yours, and mark the best of each. Then try a narrower and a wider prior "
+        "for what your repair added, such as a reasonable colleague might choose. Follow "
+        "each all the way to the action. Say in the figure which priors they are.",
         title="Decide",
         working=worked.other_priors(project),
         remarks=paragraphs(
@@ -250,7 +260,7 @@ def _advice(project: Project, found: Findings) -> Question:
     )
 
 
-def _plot(name: str, rubric: dict[str, float], answer: str) -> Written:
+def _plot(name: str, rubric: Mapping[str, float], answer: str) -> Written:
     return written(name, rubric, plot=True, answer=answer, imports=worked.IMPORTS)
 
 

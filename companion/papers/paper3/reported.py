@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from companion.grading import Mistake, Section, reported_numbers
+from companion.grading.kinds.posterior import Numbers
 from companion.grading.kinds.reported import ReportedNumbers
 from companion.models.formulas.lines import VALUE, Line
 from companion.papers import code
@@ -20,6 +21,12 @@ from companion.papers.stories import Story
 ESS = 2000
 FOUR_QUESTIONS = Section("15_story_to_model", "Four questions for any story")
 DECIDING = Section("16_check_and_decide", "From a forecast to a decision")
+VARIANCE = Mistake(
+    "variance_for_sd",
+    "`beta_sd` is the variance",
+    "The standard deviation is its square root.",
+    lambda d: d["beta"].var(),
+)
 HINTS = (
     "Fit the model just as it is stated, although you may already doubt it. Every number "
     "comes from that one fit.",
@@ -71,16 +78,17 @@ def exercise(
         posterior = Fit(story, model, {name: draws[name] for name in names})
         return loss_of(posterior.forecast(rng, case))
 
-    numbers: dict[str, tuple[str, Callable[..., Any]]] = {
+    numbers: Numbers = {
         "alpha_mean": ("The posterior mean of $\\alpha$", lambda d: d["alpha"].mean()),
         "beta_mean": ("The posterior mean of $\\beta$", lambda d: d["beta"].mean()),
         "beta_sd": (
             "The posterior standard deviation of $\\beta$",
             lambda d: d["beta"].std(),
+            VARIANCE,
         ),
         "loss": (
-            f"The expected loss, in {'pence' if case.decision.pence else 'pounds'}, of "
-            f"the choice to {case.action(action)}",
+            f"The expected loss, in {'pence' if case.decision.pence else 'pounds'}, if "
+            f"they {case.action(action)}",
             loss,
         ),
     }
@@ -88,7 +96,7 @@ def exercise(
     def fitted(data: pd.DataFrame, **changes: Any) -> tuple[Fit, dict[str, float]]:
         rng, wrong = np.random.default_rng(0), replace(model, **changes)
         draws = fit(rng, wrong, study.columns(story, data), {}, 1500)
-        found = {k: float(f(draws)) for k, (_, f) in numbers.items() if k != "loss"}
+        found = {k: float(x[1](draws)) for k, x in numbers.items() if k != "loss"}
         return Fit(story, wrong, draws), found
 
     def at_the_mean(data: pd.DataFrame) -> dict[str, float]:

@@ -21,7 +21,7 @@ from companion.papers.stories import Story
 TABLES, CASES, FINALISTS = 30, 16, 3  # to try before giving up
 REPLICATES = 2000
 EXTREME = 0.002  # the obvious model's p-value is nearer than this to 0 or 1
-ORDINARY = 0.03  # and none of the repair's is as near as this
+ORDINARY = 0.05  # and none of the repair's is as near as this
 PRIORS = (0.5, 4)  # other reasonable scales for the repair's prior, as multiples
 # In units of the price of one step in caution:
 LEAD = 0.1  # by which each model's best action beats its next, beyond Monte Carlo error

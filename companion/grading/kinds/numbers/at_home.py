@@ -63,8 +63,8 @@ class FormKey:
             named = [PRACTICE]
         short = [f"`{k}`" for k, x in got.items() if float(f"{x:.{FIGURES - 1}g}") == x]
         figures = (
-            f" Give at least {FIGURES} significant figures: unless the last is 0, there "
-            f"are fewer in {', '.join(short)}."
+            f" Look again at {', '.join(short)}: you need {FIGURES} significant figures, "
+            "so what you typed will do only if the next digit is 0."
         )
         return replace(
             verdict,

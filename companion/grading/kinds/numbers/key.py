@@ -142,7 +142,7 @@ class NumbersKey:
             inputs=self.table or show_inputs(self.cases[0]),
             difference=Difference(
                 wrong[0],
-                f"{band.value:.4g}, to within {band.margin:.2g}",
+                f"{band.value:.4g}, to within {float(f'{band.margin:.2g}'):g}",
                 "no number" if shown is None else f"{shown:.4g}",
             ),
         ).naming(named)

@@ -51,7 +51,7 @@ PLUGGED_IN = Named(
     "means_plugged_in",
     "Posterior means stand in for draws",
     "Fixing an unknown at its mean throws away the doubt about it. Work the quantity "
-    "out for every draw, and sum up only at the end.",
+    "out for every draw, and summarise only at the end.",
     Section("02_first_model", "Two kinds of doubt"),
 )
 USUAL = [

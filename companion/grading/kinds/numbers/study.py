@@ -40,7 +40,8 @@ class Study:
         reading: The model, on its table.
         table: The model's arguments.
         values: For each number's key, its function of the draws.
-        own: The author's mistakes.
+        own: The author's mistakes in the fit.
+        summaries: Those in one number: its key, their words, and a function of the draws.
         ess: The effective sample size that the statement asks for.
         rate: How often an answer that has it may fail, over all numbers.
         nuts: Whether to go on to NUTS if the quick fit fails its diagnostics.
@@ -58,13 +59,14 @@ class Study:
         table: Inputs,
         values: Mapping[str, Value],
         own: Sequence[Slip | Mistake],
+        summaries: Sequence[tuple[str, Named, Value]],
         ess: int,
         rate: float,
         rng: np.random.Generator,
         nuts: bool,
     ) -> None:
         self._reading, self._table, self._values = reading, table, values
-        self._own, self._ess, self._rng = own, ess, rng
+        self._own, self._summaries, self._ess, self._rng = own, summaries, ess, rng
         effective = min(8 * ess, max(8000, 2 * ess))
         count = min(20 * ess, max(20_000, 3 * effective))
         self._fitter, self._draws = fit(reading, rng, count, effective, nuts)
@@ -119,6 +121,9 @@ class Study:
         means = {
             k: np.broadcast_to(draws[k].mean(axis=0), draws[k].shape) for k in uses
         }
+        for key, named, summary in self._summaries:
+            found = estimate(summary, draws, self._ess, self._rng, rough=True)
+            yield Rival(named, self._bands({key: found}), of_the_fit=False, is_own=True)
         for key, band in self.usual.items():
             yield rivals.reversal(key, band, len(next(iter(draws.values()))))
             if 0 < abs(band.value) < 1:
@@ -132,7 +137,8 @@ class Study:
                 ValueError,
             ):  # a count's mean need not be a count
                 continue
-            if value not in (0, 1) and np.isfinite(value):  # not just anyone's guess
+            is_a_guess = np.isclose(value, [0, 1]).any()  # that anyone might make
+            if np.isfinite(value) and not is_a_guess:
                 near = band._replace(value=value)
                 yield Rival(rivals.PLUGGED_IN, {key: near}, of_the_fit=False)
 

@@ -225,10 +225,12 @@ def _with_slopes(
     Those are in shape (point, element, element of the helpers).
     """
     inputs, weights = [*graph.inputs.values()], pt.dvector(shape=(size,))
-    linked = pt.concatenate([x.ravel().astype(float) for x in frozen(inputs, made)])
+    linked = pt.concatenate(
+        [pt.cast(pt.flatten(x), "float64") for x in frozen(inputs, made)]
+    )
     lowered = FunctionGraph(inputs, [linked], copy_inputs=False)
     optdb["lower_xtensor"].query("+fast_compile").rewrite(lowered)
-    rows = pytensor.grad(
+    rows: Any = pytensor.grad(
         (lowered.outputs[0] * weights).sum(),
         [graph.inputs[name] for name in helpers],
         disconnected_inputs="ignore",
