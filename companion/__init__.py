@@ -17,7 +17,7 @@ from importlib import import_module
 import lazy_loader
 
 os.environ["JAX_ENABLE_X64"] = "1"  # read when JAX is imported
-if "jax" in sys.modules:
+if "jax.numpy" in sys.modules:  # a library may have put a lazy stand-in under "jax"
     sys.modules["jax"].config.update("jax_enable_x64", True)
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

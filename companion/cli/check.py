@@ -59,6 +59,9 @@ def _show_marks(console: "Console", work: "Work") -> None:
     console.print(f"{work.path.name} is {work.problem_set.name}.", table, sep="\n")
     if later := sum(v.points for v in marked.verdicts.values() if v.unmarked):
         console.print(f"Up to {later:g} more come from marking, after you hand in.")
+    by_hand = work.problem_set.by_hand.values()
+    if points := sum(cell.metadata.nbgrader.points for cell in by_hand):
+        console.print(f"A person marks the rest, which is worth {points:g}.")
     if work.whose:
         console.print(work.whose)
     for note in marked.notes:

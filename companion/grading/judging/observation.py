@@ -71,7 +71,7 @@ def observe(
 
 def _afresh(occasion: object) -> AbstractContextManager:
     """Keep JAX from reusing its trace of an answer whose helpers have since been edited."""
-    if "jax" not in sys.modules:  # then it has traced nothing, and is slow to import
+    if "jax.numpy" not in sys.modules:  # it has traced nothing, and is slow to import
         return nullcontext()
     from companion.retracing import afresh
 

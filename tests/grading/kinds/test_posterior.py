@@ -91,7 +91,6 @@ def only(keys, answer):
     ("answer", "named"),
     [
         (partial(exact, uses=0), "prior"),
-        (partial(exact, jacobian=0), "jacobian_missing"),
         (partial(exact, fix=True), "means_plugged_in"),
         (partial(exact, shape=9), "shape"),
         (
@@ -119,6 +118,13 @@ def test_wrong_numbers_are_named(answer, named):
     verdict = judge(PUMPS, answer)
     assert not verdict.passed
     assert verdict.mistake == named, verdict.message
+
+
+def test_a_missing_jacobian_is_named_once_the_margin_is_well_inside_its_effect():
+    """It moves `first` by 0.73. The margin is 0.52 at 1,000 draws, and half that here."""
+    finer = posterior_numbers("pumps", model, data, numbers=NUMBERS, points=4, ess=4000)
+    verdict = judge(finer, partial(exact, jacobian=0, count=4000))
+    assert verdict.mistake == "jacobian_missing", verdict.message
 
 
 def test_each_number_is_a_part():

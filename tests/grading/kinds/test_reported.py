@@ -195,3 +195,15 @@ def test_an_authors_slips_of_the_pen_are_refused():
         report(mistakes=[Slip("x", "", "", fault="missing")])
     with pytest.raises(ValueError, match=r"The slip x cannot be made\. `tau`"):
         report(mistakes=[Slip("x", "", "", adds="-log(tau)")]).objections()
+
+
+def test_a_mistake_in_one_number_is_named_and_costs_that_part():
+    [key, *_] = NUMBERS
+    words, right = NUMBERS[key][:2]
+    twice = Mistake("twice", "It is doubled", "", lambda d: 2 * right(d))
+    exercise = report(numbers=NUMBERS | {key: (words, right, twice)})
+    numbers = typed()
+    numbers[key] *= 2
+    verdict = judge(exercise, lambda: numbers)
+    assert verdict.mistake == "twice"
+    assert [claim.held for claim in verdict.claims] == [k != key for k in NUMBERS]
