@@ -10,11 +10,16 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from companion.cli import book, check, course, fit, grade, practice, start
+from companion.cli import book, check, course, fit, grade, practice, saved, start
+
+OUT_OF_MEMORY = (
+    "The computer ran out of memory. Close other programs, or ask for less at once: "
+    "for a fit, fewer --draws or a smaller table."
+)
 
 
 class PlainErrors(TyperGroup):
-    """Ends a command that meets bad input, or Ctrl-C, with one line."""
+    """Ends a command that meets bad input, Ctrl-C or the end of memory with one line."""
 
     def invoke(self, ctx: Any) -> Any:
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -29,6 +34,22 @@ class PlainErrors(TyperGroup):
         except KeyboardInterrupt:
             typer.echo("Stopped.", err=True)
             raise typer.Exit(130) from None
+        except (MemoryError, RuntimeError, ImportError) as error:
+            if not _is_out_of_memory(error):
+                raise
+            typer.echo(f"Error: {OUT_OF_MEMORY}", err=True)
+            raise typer.Exit(1) from None
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    """JAX, threads and the loading of a library each have their own way to say so."""
+    signs = (
+        "RESOURCE_EXHAUSTED",
+        "bad_alloc",
+        "can't start new thread",
+        "failed to map",
+    )
+    return isinstance(error, MemoryError) or any(sign in str(error) for sign in signs)
 
 
 def _cause(error: Exception) -> str:
@@ -70,5 +91,7 @@ app.command()(check.check)
 app.command()(practice.practice)
 app.command()(book.book)
 app.add_typer(fit.app, name="fit")
+app.command()(saved.predict)
+app.command()(saved.compare)
 app.command()(grade.grade)
 app.add_typer(course.app, name="course")

@@ -1,7 +1,8 @@
 """`companion fit rats` and `companion fit growth`"""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -32,6 +33,12 @@ Decimal = Annotated[
 ENGINE = typer.Option(help="By default, the fastest that is right for the model.")
 Draws = Annotated[int, typer.Option(help="How many draws in each of four chains.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same draws.")]
+Reference = Annotated[
+    float | None,
+    typer.Option(
+        help="One centre for every taxon's scaled priors. By default, from FILE."
+    ),
+]
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace earlier results in DIR.")
 ]
@@ -55,11 +62,11 @@ def rats(
     from companion.rats.data import clean
 
     frame, names = _read(file, sheet, y=y, n=n, group=group)
-    data = _with_plain_notes(clean, frame, names=names, decimal=decimal)
+    with plain_notes():
+        data = clean(frame, names=names, decimal=decimal)
 
-    from companion.inference.results import (
-        export,  # after the checks, as these load slowly
-    )
+    # After the checks, as these load slowly.
+    from companion.inference.results import export
     from companion.rats import fit, plots, summary
 
     export.require_folder(out, overwrite)
@@ -76,6 +83,20 @@ def growth(
     taxon: Column = None,
     age: Column = None,
     mass: Column = None,
+    animal: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="Who was weighed, if some were more than once."
+        ),
+    ] = None,
+    age_offset: Annotated[
+        float,
+        typer.Option(
+            min=0,
+            help="Added to every age, so that age 0 has a log: the time from "
+            "conception to birth, say.",
+        ),
+    ] = 0.0,
     curve: Annotated[
         Literal["loglinear", "logistic"],
         typer.Option(help="Logistic growth levels off."),
@@ -88,6 +109,8 @@ def growth(
         Literal["scaled", "published"],
         typer.Option(help="Scaled priors suit any units."),
     ] = "scaled",
+    ref_age: Reference = None,
+    ref_mass: Reference = None,
     sheet: Sheet = None,
     decimal: Decimal = None,
     engine: Annotated[
@@ -100,8 +123,9 @@ def growth(
     """Growth curves: the taxon, age and mass of each animal, one row an animal."""
     from companion.growth.data import clean
 
-    frame, names = _read(file, sheet, taxon=taxon, age=age, mass=mass)
-    data = _with_plain_notes(clean, frame, names=names, decimal=decimal)
+    frame, names = _read(file, sheet, taxon=taxon, age=age, mass=mass, animal=animal)
+    with plain_notes():
+        data = clean(frame, names=names, decimal=decimal, age_offset=age_offset)
 
     from companion.growth import fit, plots
     from companion.inference.results import export
@@ -114,6 +138,9 @@ def growth(
         curve=curve,
         pooling=pooling,
         priors=priors,
+        age_offset=age_offset,
+        ref_age=ref_age,
+        ref_mass=ref_mass,
         engine=engine,
         draws=draws,
         seed=seed,
@@ -122,11 +149,12 @@ def growth(
     typer.echo(export.save(out, result, summary, plots.figures(result), overwrite))
 
 
-def _with_plain_notes(clean: Callable[..., Any], frame: Any, **options: Any) -> Any:
-    """Clean a table, and print each warning about it as one line on stderr."""
+@contextmanager
+def plain_notes() -> Iterator[None]:
+    """Print each warning as one line on stderr."""
     with warnings.catch_warnings(action="always", category=UserWarning):
         warnings.showwarning = lambda note, *_: typer.echo(f"Note: {note}", err=True)
-        return clean(frame, **options)
+        yield
 
 
 def _quietly(fit: Callable[..., Any], data: Any, **options: Any) -> Any:
@@ -150,7 +178,7 @@ def _read(
     frame = tables.read(file, header=header, sheet=sheet)
     for name in columns:
         try:
-            if name not in renamed and name != "group":
+            if name not in renamed and name not in ("group", "taxon", "animal"):
                 tables.require(frame, name)
         except tables.TableError as error:
             raise ValueError(f"{error} Say which it is with --{name}.") from None

@@ -5,7 +5,7 @@ the priors and reference animal of the fit, and use the default engine.
 """
 
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Literal
 
 import numpy as np
@@ -13,16 +13,17 @@ import pandas as pd
 import xarray as xr
 from scipy.special import logsumexp
 
+from companion import tables
 from companion.growth import exact
-from companion.growth.data import Fossils
+from companion.growth.data import Fossils, noun
 from companion.growth.fitting import sample
 from companion.growth.solvers import results
 from companion.growth.spec import Sampling
 from companion.growth.validation.propriety import require_proper
-from companion.inference import cross_validation, diagnostics
+from companion.inference import cross_validation, diagnostics, own_fits
+from companion.inference.arguments import require_choice
 from companion.inference.cross_validation import Elpd, Refit
 from companion.inference.results.draws import posterior_arrays
-from companion.tables import TableError
 
 MAX_EXACT_ROWS = 100  # beyond it, only fossils with a high Pareto k get a grid
 
@@ -39,8 +40,7 @@ def loo(
     on up to 100 rows, every fossil is refitted by quadrature, so the answer is exact.
     With refit="none", it is PSIS alone, and the fossils with a high k are flagged.
     """
-    if refit not in ("needed", "all", "none"):
-        raise ValueError(f"refit must be 'needed', 'all' or 'none', not {refit!r}.")
+    require_choice("refit", refit, ("needed", "all", "none"))
     log_lik = _log_lik(fit)
     if refit == "none":
         return cross_validation.loo(log_lik)
@@ -74,23 +74,64 @@ def compare(
     """Fits of one table, best first: elpd, differences with errors, stacking weights.
 
     "psis" is `loo` without its refits.
+
+    Beside the book's fits there may be your own, from PyMC or anything that ArviZ reads,
+    with a `log_likelihood` and its `observed_data`. Such a model may observe mass or log
+    mass, in any units or standardised: its score gets the Jacobian that makes it a
+    density of log mass. It cannot be refitted, so see the column `unreliable`.
     """
-    if not isinstance(fits, Mapping):
-        listed = list(fits)
-        fits = {results.spec_of(fit).title: fit for fit in listed}
-        if len(fits) < len(listed):
-            raise ValueError("Two fits are of one model: pass a dict that names them.")
-    first, *others = map(results.table_of, fits.values())
-    if not all(_same_fossils(first, other) for other in others):
+    require_choice("method", method, ("loo", "psis", "waic"))
+    fits = own_fits.named(
+        fits, lambda fit: results.spec_of(fit).title if results.is_fit(fit) else "Yours"
+    )
+    ours = [results.table_of(fit) for fit in fits.values() if results.is_fit(fit)]
+    if not ours:
+        raise ValueError(
+            "None of these is from growth.fit: compare them with cross_validation.compare."
+        )
+    if not all(_same_fossils(ours[0], other) for other in ours):
         raise ValueError("To compare models, fit each to the same table, row for row.")
-    scores = {
-        "loo": lambda fit: loo(fit, seed=seed),
-        "psis": lambda fit: loo(fit, refit="none"),
-        "waic": waic,
-    }
-    if method not in scores:
-        raise ValueError(f"method must be 'loo', 'psis' or 'waic', not {method!r}.")
-    return cross_validation.compare({k: scores[method](fit) for k, fit in fits.items()})
+
+    def score(name: str, fit: xr.DataTree) -> Elpd:
+        if not results.is_fit(fit):
+            wanted = f"each row's {tables.called(ours[0], 'mass')} or its log"
+            to_log_mass = partial(_log_jacobian, ours[0])
+            log_lik = own_fits.log_likelihood(name, fit, to_log_mass, wanted)
+        elif method == "loo":
+            return loo(fit, seed=seed)
+        else:
+            log_lik = _log_lik(fit)
+        return (cross_validation.waic if method == "waic" else cross_validation.loo)(
+            log_lik
+        )
+
+    return cross_validation.compare({k: score(k, fit) for k, fit in fits.items()})
+
+
+def _log_jacobian(table: pd.DataFrame, observed: np.ndarray) -> np.ndarray | None:
+    """log |d observed / d log mass|, if `observed` is the masses on a scale that we know.
+
+        observed = shift + scale log(mass)    gives    log |scale|
+        observed = shift + scale mass         gives    log |scale| + log(mass)
+
+    Logs may also be taken about a reference animal for each taxon, as `pymc_model` does.
+    """
+    mass = table["mass"].to_numpy()
+    if observed.shape != mass.shape or not np.isfinite(observed).all():
+        return None
+    rounding = 1e-6 * abs(observed).max()  # allows for 32-bit numbers
+    misses = []
+    for x, log_det in [(np.log(mass), 0 * mass), (mass, np.log(mass))]:
+        if len(set(mass)) > 2 and np.ptp(observed):  # a line joins any two points
+            scale = np.cov(x, observed)[0, 1] / x.var(ddof=1)
+            misses.append((np.ptp(observed - scale * x), log_det, scale))
+    gaps = pd.Series(observed - np.log(mass)).groupby(table["taxon"])
+    for miss, log_det, scale in sorted(misses, key=lambda found: found[0]):
+        if miss <= rounding:
+            return log_det + np.log(abs(scale))
+    if gaps.size().max() > 1 and (gaps.max() - gaps.min()).max() <= rounding:
+        return 0 * mass
+    return None
 
 
 def _log_lik(fit: xr.DataTree) -> np.ndarray:
@@ -132,8 +173,8 @@ def _refitter(fit: xr.DataTree, seed: int) -> Refit:
         try:
             if kept.any():
                 require_proper(table[kept], spec)
-        except TableError as cause:
-            raise TableError(f"Fossil {i} cannot be left out. {cause}") from None
+        except tables.TableError:
+            raise _indispensable(fit, i) from None
         if spec.curve == "loglinear":
             rest = exact.log_evidence(part(kept), num_taxa, spec)
             return log_evidence(family[i]) - rest, 0.0
@@ -145,6 +186,16 @@ def _refitter(fit: xr.DataTree, seed: int) -> Refit:
         return cross_validation.bridge(_log_lik(fit)[..., i], left_out)
 
     return without
+
+
+def _indispensable(fit: xr.DataTree, i: int) -> tables.TableError:
+    table = results.table_as_given(fit)
+    age, mass = (f"{tables.called(table, k)} {table[k][i]:g}" for k in ("age", "mass"))
+    return tables.TableError(
+        f"The {noun(table)} of {table['taxon'][i]!r} with {age} and {mass} cannot be left "
+        "out: a curve passes exactly through the others, so their posterior is improper. "
+        'Compare with method="psis" (--method psis), which makes no refits.'
+    )
 
 
 def _log_mean(log_lik: np.ndarray) -> tuple[float, float]:

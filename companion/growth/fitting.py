@@ -1,15 +1,15 @@
 """`growth.fit`: a table in, posterior draws out."""
 
+from collections.abc import Mapping
 from dataclasses import replace
-from numbers import Integral
 from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from companion.growth import exact
-from companion.growth.data import Fossils, clean
+from companion.growth import animals, exact
+from companion.growth.data import Fossils, clean, shift_ages
 from companion.growth.priors import PUBLISHED, Curve, Pooling, Priors
 from companion.growth.scaling import scaled
 from companion.growth.solvers import libraries, walkers
@@ -18,6 +18,7 @@ from companion.growth.spec import Sampling, Spec
 from companion.growth.validation.predictive import predictive_check
 from companion.growth.validation.propriety import require_proper
 from companion.inference import diagnostics
+from companion.inference.arguments import require_choice, require_whole
 
 type Engine = Literal["exact", "numpy", "pymc", "blackjax"]
 type PriorChoice = Literal["scaled", "published"] | Priors
@@ -30,6 +31,8 @@ MAX_VALUES = 20_000_000  # chains times draws times rows
 def fit(
     data: pd.DataFrame | None = None,
     *,
+    names: Mapping[str, str] | None = None,
+    age_offset: float = 0.0,
     curve: Curve = "loglinear",
     pooling: Pooling = "unpooled",
     priors: PriorChoice = "scaled",
@@ -43,6 +46,12 @@ def fit(
     target_accept: float | None = None,
 ) -> xr.DataTree:
     """Fit a growth model to `taxon`, `age` and `mass`: by default, the tyrannosaurids'.
+
+    If your columns are called otherwise, say so, as in `names={"mass": "weight"}`. Both
+    curves are in log age, so a table with age 0 needs an `age_offset`, such as the time
+    from conception to birth. The coefficients then describe age + age_offset, while
+    predictions and figures keep to the table's own ages. Every row is taken for another
+    animal, and the verdict says so if a column seems to show otherwise.
 
     The posterior holds `a` and `b` (logistic: `a`, `b`, `c`, `d`) by taxon, in the
     table's own units, and `sigma`. A pooled one adds `mu_*` and `tau_*`, which describe
@@ -59,11 +68,11 @@ def fit(
     model just as `pymc_model` or `logdensity` states it, and returns the draws whatever
     the verdict.
     """
-    table = clean(data)
+    table = shift_ages(clean(data, names=names, age_offset=age_offset), age_offset)
     spec = specify(table, curve, pooling, priors, ref_age, ref_mass)
     engines = ("blackjax", "pymc") if plain else (FASTEST[curve], "pymc", "blackjax")
     engine = engine or ("blackjax" if plain else FASTEST[curve])
-    _require("engine", engine, engines)
+    require_choice("engine", engine, engines)
     sampling = settings(len(table), draws, chains, seed)
     if target_accept is not None and not (plain and 0 < target_accept < 1):
         raise ValueError("target_accept needs plain=True, and lies between 0 and 1.")
@@ -71,7 +80,10 @@ def fit(
 
     def finish(raw: xr.DataTree) -> xr.DataTree:
         raw.attrs.update(engine=engine, seed=seed, plain=int(plain))
-        found = assemble(raw, table, spec)
+        diagnostics.attach(
+            raw, replace(diagnostics.read(raw), note=animals.caveat(table))
+        )
+        found = assemble(raw, table, spec, age_offset)
         return diagnostics.attach_check(found, predictive_check(found))
 
     if plain:
@@ -110,10 +122,10 @@ def specify(
     Scaled priors are worked out here, once. Refits and simulations reuse the result, so
     their reference animal stays that of the whole table.
     """
-    _require("curve", curve, get_args(Curve.__value__))
-    _require("pooling", pooling, get_args(Pooling.__value__))
+    require_choice("curve", curve, get_args(Curve.__value__))
+    require_choice("pooling", pooling, get_args(Pooling.__value__))
     if not isinstance(priors, Priors):
-        _require("priors", priors, ("scaled", "published"))
+        require_choice("priors", priors, ("scaled", "published"))
         if priors == "scaled":
             return Spec(curve, pooling, scaled(table, ref_age, ref_mass))
         priors = PUBLISHED
@@ -137,15 +149,9 @@ def settings(rows: int, draws: int, chains: int, seed: int) -> Sampling:
 
     A fit keeps a log likelihood for every draw and row, so `rows` limits the draws.
     """
-    for name, value, least in [
-        ("draws", draws, 1),
-        ("chains", chains, 2),
-        ("seed", seed, 0),
-    ]:
-        if not isinstance(value, Integral) or value < least:
-            raise ValueError(
-                f"{name} must be a whole number, {least} or more, not {value!r}."
-            )
+    require_whole("draws", draws, 1)
+    require_whole("chains", chains, 2)
+    require_whole("seed", seed, 0)
     if chains * max(draws, ENOUGH) * max(rows, 20) > MAX_VALUES:
         raise ValueError(
             f"For {rows:,} rows, the limit is {MAX_VALUES // max(rows, 20):,} draws "
@@ -201,9 +207,3 @@ def _thin(tree: xr.DataTree, draws: int) -> xr.DataTree:
     for group in chosen.children.values():
         group.dataset = group.to_dataset().assign_coords(draw=range(draws))
     return diagnostics.attach(chosen, report)
-
-
-def _require(name: str, value: object, choices: tuple) -> None:
-    if not isinstance(value, str) or value not in choices:
-        listed = " or ".join(map(repr, choices))
-        raise ValueError(f"Here {name} must be {listed}, not {value!r}.")

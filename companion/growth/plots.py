@@ -1,7 +1,7 @@
 """Figures of the growth models. Each is one call, which returns its Figure.
 
 A notebook shows a figure that ends a cell; elsewhere, call its `savefig`. The axes say
-years and kilograms only for the tyrannosaurids, since other tables have other units.
+years and kilograms only for the tyrannosaurids. Other tables lend their columns' names.
 """
 
 from typing import Any, Literal
@@ -13,16 +13,21 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from numpy.typing import ArrayLike
 
-from companion import style
+from companion import style, tables
 from companion.growth import prediction
 from companion.growth.curves import age_at_mass, logistic_curve
-from companion.growth.data import clean, load
+from companion.growth.data import clean, is_ours
 from companion.growth.priors import PUBLISHED
 from companion.growth.scaling import scaled
-from companion.growth.solvers.results import spec_of, table_of
+from companion.growth.solvers.results import (
+    age_offset_of,
+    spec_of,
+    table_as_given,
+    table_of,
+)
 from companion.inference import plots
 
 type Scale = Literal["linear", "log"]
@@ -36,19 +41,25 @@ def fossils(data: pd.DataFrame | None = None, *, scale: Scale = "log") -> Figure
 
     Args:
         data: A table with `taxon`, `age` and `mass`. By default, the tyrannosaurids'.
-        scale: Of both axes. On "log", a power law is a straight line.
+        scale: Of both axes. On "log", a power law is a straight line. It has no age 0,
+            so a table with one is drawn on "linear".
     """
-    table = clean(data)
+    return _scatter(clean(data, age_offset=1), scale)  # any offset lets age 0 through
+
+
+def _scatter(table: pd.DataFrame, scale: Scale) -> Figure:
     fig, (ax,) = _figure(1, 1, (7, 4.2))
     for k, (taxon, colour) in enumerate(style.colours(table["taxon"]).items()):
         rows, marker = table[table["taxon"] == taxon], "os^Dv"[k % 5]
         label = " " + plots.literal(taxon)  # a legend would skip "_name"
         ax.plot(rows["age"], rows["mass"], marker, color=colour, label=label)
-    _axes(ax, scale)
+    _axes(ax, scale if table["age"].min() > 0 else "linear")
     ax.set_xlabel(_labels(table)[0])
     ax.set_ylabel(_labels(table)[1])
     if table["taxon"].nunique() <= MAX_PANELS:
-        ax.legend(loc="upper left")
+        theirs = tables.called(table, "taxon")
+        title = None if theirs == "taxon" else plots.literal(theirs)
+        ax.legend(loc="upper left", title=title)
     return fig
 
 
@@ -102,12 +113,12 @@ def bands(
     if not 1 <= len(fits) <= len(OVERLAID) + 1:
         raise ValueError(f"bands takes from one to {len(OVERLAID) + 1} fits.")
     names = [plots.literal(x, 48) for x in labels or (_title(f, fits) for f in fits)]
-    table = table_of(fits[-1])
+    table, offset = table_as_given(fits[-1]), age_offset_of(fits[-1])
     colours = style.colours(table["taxon"])
     taxa = taxa or list(colours)
     if len(taxa) > MAX_PANELS or not set(taxa) <= set(colours):
         raise ValueError(f"Pass taxa=[...] with up to {MAX_PANELS} of the fit's taxa.")
-    priors = scaled(table)
+    priors = scaled(table_of(fits[-1]))
     shared = not any(isinstance(x, dict) for x in (priors.ref_age, priors.ref_mass))
     scale = scale or ("log" if any("prior" in fit for fit in fits) else "linear")
     fig, axes = _panels(table, len(taxa), shared)
@@ -120,7 +131,7 @@ def bands(
     for taxon, ax in zip(taxa, axes, strict=True):
         looks = [*OVERLAID[: len(fits) - 1], (colours[taxon], "-")]
         own = table[table["taxon"] == taxon]
-        at = prediction.ages_around(own["age"]) if ages is None else ages
+        at = prediction.ages_around(own["age"], offset) if ages is None else ages
         for each, (colour, dashes) in zip(
             common or predict([taxon], at), looks, strict=True
         ):
@@ -130,16 +141,20 @@ def bands(
         if len(fits) == 1:
             keys.append((_band(ax, one, "curve", colour, 0.3), line))
         ax.plot(own["age"], own["mass"], "o", color="black", markersize=3.5)
-        ax.set_title(plots.literal(taxon))
+        ax.set_title(_taxon_label(table, taxon))
     for ax, shown in (
         [(axes[0], taxa)] if shared else zip(axes, ([t] for t in taxa), strict=True)
     ):
-        _axes(ax, scale)
+        _axes(ax, scale, log_age=table["age"].min() > 0)
         if scale == "linear":  # a wide band must not flatten the fossils
             ax.set_ylim(0, 1.4 * table["mass"][table["taxon"].isin(shown)].max())
             ax.set_xlim(left=0)
 
-    middle, share = f"{centre.replace('_', ' ').capitalize()} mass", f"{100 * level:g}%"
+    mass = plots.literal(tables.called(table, "mass"))
+    middle, share = (
+        f"{centre.replace('_', ' ').capitalize()} {mass}",
+        f"{100 * level:g}%",
+    )
     if len(fits) == 1:
         (outer, line), (inner, _) = keys[:2]
         texts = [
@@ -162,13 +177,21 @@ def peak_growth(fit: xr.DataTree) -> Figure:
     fit. An interval that reaches zero or infinity runs to the frame.
     """
     table, peak = table_of(fit), prediction.peak_growth(fit)
-    age, mass = _labels(table)
-    rate = "Peak growth (kg a year)" if "kg" in mass else "Peak growth (mass / age)"
-    quantities = {
-        rate: peak["rate"],
-        age.replace("Age", "Age at the peak"): peak["age"],
-        mass.replace("Mass", "Asymptotic mass"): prediction.asymptotic_mass(fit),
-    }
+    age, mass = (plots.literal(tables.called(table, k), 14) for k in ("age", "mass"))
+    at_peak = "Age" if age == "age" else age
+    labels = [
+        f"Peak growth ({mass} / {age})",
+        f"{at_peak} at the peak",
+        f"Asymptotic {mass}",
+    ]
+    if is_ours(table):
+        labels = [
+            "Peak growth (kg a year)",
+            "Age at the peak (years)",
+            "Asymptotic mass (kg)",
+        ]
+    values = peak["rate"], peak["age"], prediction.asymptotic_mass(fit)
+    quantities = dict(zip(labels, values, strict=True))
     colours = style.colours(table["taxon"])
     fig, axes = _figure(1, 3, (8.5, 1.2 + 0.35 * len(colours)), sharey=True)
     probs, y = [0.025, 0.25, 0.5, 0.75, 0.975], np.arange(len(colours))
@@ -182,7 +205,7 @@ def peak_growth(fit: xr.DataTree) -> Figure:
         ax.plot(q[2], y, "o", color="white", markeredgecolor="black", markersize=5)
         ax.set(xscale="log", xlabel=label, xlim=limits)
         _plain_ticks(ax.xaxis, limits[1] / limits[0], (1, 3))
-    axes[0].set_yticks(y, [plots.literal(taxon) for taxon in colours])
+    axes[0].set_yticks(y, [_taxon_label(table, taxon) for taxon in colours])
     axes[0].set_ylim(len(y) - 0.5, -0.5)
     fig.suptitle("Medians, with central 50% and 95% intervals", fontsize="medium")
     return fig
@@ -224,8 +247,10 @@ def comparison(table: pd.DataFrame) -> Figure:
 
 def figures(fit: xr.DataTree) -> dict[str, Figure]:
     """Every figure of one fit, by name."""
-    found = {"fossils": fossils(table_of(fit)), "trace": trace(fit)}
-    taxa = sorted(set(table_of(fit)["taxon"]))
+    table = table_as_given(fit)
+    found = {"fossils" if is_ours(table) else "data": _scatter(table, "log")}
+    found["trace"] = trace(fit)
+    taxa = sorted(set(table["taxon"]))
     for page, start in enumerate(range(0, len(taxa), MAX_PANELS), start=1):
         name = "bands" if len(taxa) <= MAX_PANELS else f"bands_{page}"
         found[name] = bands(fit, taxa=taxa[start : start + MAX_PANELS])
@@ -274,21 +299,34 @@ def _title(fit: xr.DataTree, among: tuple[xr.DataTree, ...]) -> str:
 
 
 def _labels(table: pd.DataFrame) -> tuple[str, str]:
-    ours = set(load().itertuples(index=False, name=None))
-    rows = table[["taxon", "age", "mass"]].itertuples(index=False, name=None)
-    return ("Age (years)", "Mass (kg)") if ours >= set(rows) else ("Age", "Mass")
+    if is_ours(table):
+        return "Age (years)", "Mass (kg)"
+    age, mass = (plots.literal(tables.called(table, k)) for k in ("age", "mass"))
+    return "Age" if age == "age" else age, "Mass" if mass == "mass" else mass
 
 
-def _axes(ax: Axes, scale: Scale) -> None:
-    ax.set(xscale=scale, yscale=scale)
-    for axis in (ax.xaxis, ax.yaxis) if scale == "log" else ():
-        low, high = axis.get_view_interval()
-        _plain_ticks(axis, high / low)
+def _taxon_label(table: pd.DataFrame, taxon: str) -> str:
+    """A bare number says little, so it follows its column's name: "Diet 1"."""
+    return plots.literal(
+        f"{tables.called(table, 'taxon')} {taxon}" if taxon.isdigit() else taxon
+    )
+
+
+def _axes(ax: Axes, scale: Scale, log_age: bool = True) -> None:
+    ax.set(xscale=scale if log_age else "linear", yscale=scale)
+    for axis in (ax.xaxis, ax.yaxis):
+        if axis.get_scale() == "log":
+            low, high = axis.get_view_interval()
+            _plain_ticks(axis, high / low)
 
 
 def _plain_ticks(axis: Axis, span: float, steps: tuple[int, ...] = (1, 2, 5)) -> None:
     """On a short log axis, 20 and 50 read better than powers of ten."""
     if span < 1e5:
-        axis.set_major_locator(LogLocator(subs=steps if span < 60 else (1,)))
+        low, high = axis.get_view_interval()
+        rounded = np.outer(10.0 ** np.floor(np.log10([low, high])), [*steps, 10])
+        too_few = len({x for x in rounded.flat if low <= x <= high}) < 2 and span < 10
+        decades = LogLocator(subs=steps if span < 60 else (1,))
+        axis.set_major_locator(MaxNLocator(3) if too_few else decades)
         axis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,g}"))
         axis.set_minor_formatter(NullFormatter())

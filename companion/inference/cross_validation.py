@@ -9,9 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import expit, log_softmax, logsumexp, softmax
+
+from companion.inference import own_fits
 
 # From i to (log p(y_i | the other observations), its Monte Carlo error).
 type Refit = Callable[[int], tuple[float, float]]
@@ -147,14 +150,16 @@ def stacking_weights(pointwise: np.ndarray) -> np.ndarray:
     return weights
 
 
-def compare(models: Mapping[str, Elpd]) -> pd.DataFrame:
+def compare(models: Mapping[str, Elpd | xr.DataTree]) -> pd.DataFrame:
     """One row a model, best first, with its distance from the best and its weight.
 
-    The models must describe the same observations on the same scale.
+    `models` holds, by name, scores from `loo` or `waic`, or fits with a log likelihood,
+    which are scored by `loo`. They must describe the same observations on the same scale.
     """
-    if len({len(elpd.pointwise) for elpd in models.values()}) != 1:
+    scores = _scored(models)
+    if len({len(elpd.pointwise) for elpd in scores.values()}) != 1:
         raise ValueError("To compare models, fit each to the same observations.")
-    ranked = dict(sorted(models.items(), key=lambda item: -item[1].total))
+    ranked = dict(sorted(scores.items(), key=lambda item: -item[1].total))
     best = next(iter(ranked.values()))
     weights = stacking_weights(np.array([elpd.pointwise for elpd in ranked.values()]))
     rows = [
@@ -172,6 +177,45 @@ def compare(models: Mapping[str, Elpd]) -> pd.DataFrame:
     names = ["elpd", "se", "mcse", "difference", "difference_se", "weight"]
     index = pd.Index(list(ranked), name="model")
     return pd.DataFrame(rows, index, [*names, "refitted", "unreliable"])
+
+
+def verdict(table: pd.DataFrame) -> str:
+    """What a table of two or more models from `compare` comes to, in words."""
+    best, rest = str(table.index[0]), table.iloc[1:]
+    behind = -rest["difference"] > 2 * rest["difference_se"]
+    text = f"{best} has the best score."
+    if behind.all():
+        text += " It leads every other by more than two standard errors."
+    else:
+        close = ", ".join(map(str, rest.index[~behind]))
+        text += (
+            f" But it leads {close} by no more than two standard errors, which "
+            "settles little."
+        )
+    if doubtful := ", ".join(map(str, table.index[table["unreliable"] > 0])):
+        text += (
+            f" The score of {doubtful} is unreliable for some rows, and probably too "
+            "high: refit without each of them to be sure."
+        )
+    return text
+
+
+def _scored(models: Mapping[str, Elpd | xr.DataTree]) -> dict[str, Elpd]:
+    """Each model's score. Every fit must have observed just what the first one did."""
+    if not isinstance(models, Mapping) or isinstance(models, xr.DataTree):
+        raise ValueError(
+            'Pass the models in a dict, as in {"mine": ..., "yours": ...}.'
+        )
+    scores, same = {}, None
+    for name, model in models.items():
+        if isinstance(model, xr.DataTree):
+            same = same or own_fits.unchanged(
+                *own_fits.observations(name, model).values()
+            )
+            wanted = "the same numbers as in the other fits"
+            model = loo(own_fits.log_likelihood(name, model, same, wanted))
+        scores[name] = model
+    return scores
 
 
 def _smoothed(log_lik: np.ndarray, r_eff: float) -> tuple[np.ndarray, float]:

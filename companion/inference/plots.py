@@ -78,7 +78,9 @@ def ranks(
     first = next(iter(results.values()))
     names = [names] if isinstance(names, str) else list(names or first.p_values)
     if unknown := [name for name in names if name not in first.p_values]:
-        raise ValueError(f"{unknown[0]!r} is not among {', '.join(first.p_values)}.")
+        raise ValueError(
+            f"{str(unknown[0])!r} is not among {', '.join(first.p_values)}."
+        )
     num_draws = first.ranks.num_draws
     even = np.arange(1, num_draws + 1) / (num_draws + 1)
     low, high = calibration.band(

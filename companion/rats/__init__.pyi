@@ -7,6 +7,9 @@ from .data import load_hospitals as load_hospitals
 from .density import logdensity as logdensity
 from .fitting import fit as fit
 from .model import pymc_model as pymc_model
+from .prediction import count_draws as count_draws
+from .prediction import predict as predict
+from .results import compare as compare
 from .results import loo as loo
 from .results import summary as summary
 from .validation.calibration import calibrate as calibrate

@@ -10,6 +10,10 @@ from companion import tables
 
 MAX_GROUPS = 20_000
 MAX_TRIALS = 10**10  # over all groups; beyond it, rounding shows in the log density
+REPEATED = (
+    "{group!r} already names an earlier row. The model takes one row a group: add up a "
+    "group's rows or, if their rates may differ, give each a name of its own."
+)
 
 
 def load() -> pd.DataFrame:
@@ -59,15 +63,15 @@ def clean(
     elif table["group"].str.fullmatch("0|[1-9][0-9]{0,14}").all():
         table["group"] = table["group"].astype(int)
 
-    header = {name: tables.require(frame, names.get(name, name)) for name in kinds}
+    header = {name: tables.called(table, name) for name in ("y", "n", "group")}
     y, n, group = table["y"], table["n"], table["group"]
     for name, wrong, cause in [
         ("y", y > n, "{y} is more than the {n} in the group."),
         ("n", n == 0, "the group is empty. Leave its row out."),
-        ("group", group.duplicated(), "{group!r} already names an earlier row."),
+        ("group", group.duplicated(), REPEATED),
     ]:
         for row, cells in table[wrong].iterrows():
-            raise tables.error(row, header[name], cause.format(**cells))
+            raise tables.error(row, header[name], cause.format(**cells.map(str)))
     if n.astype(float).sum() > MAX_TRIALS:
         raise tables.TableError(
             f"Column {header['n']!r} adds up to more than the limit of {MAX_TRIALS:,}."

@@ -138,7 +138,9 @@ def rate_means(name: str, data: pd.DataFrame | None = None) -> np.ndarray:
 def look_up(name: str) -> Fault:
     """FAULTS[name], or an error that lists the names."""
     if name not in FAULTS:
-        raise ValueError(f"There is no fault {name!r}. Choose from {list(FAULTS)}.")
+        raise ValueError(
+            f"There is no fault {str(name)!r}. Choose from {list(FAULTS)}."
+        )
     return FAULTS[name]
 
 

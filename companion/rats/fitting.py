@@ -1,5 +1,6 @@
 """Fit the rat model to the rats, or to any table of counts."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Literal, get_args
@@ -9,8 +10,9 @@ import pandas as pd
 import xarray as xr
 
 from companion.inference import diagnostics
+from companion.inference.arguments import require_choice, require_whole, shown
 from companion.inference.quadrature import Grid
-from companion.inference.results.draws import posterior_arrays, to_tree
+from companion.inference.results.draws import keep_headers, posterior_arrays, to_tree
 from companion.rats import exact, hyperprior
 from companion.rats.data import clean
 from companion.rats.solvers import collapsed, marginal
@@ -31,6 +33,7 @@ SCALED = (
 def fit(
     data: pd.DataFrame | None = None,
     *,
+    names: Mapping[str, str] | None = None,
     engine: Engine | None = None,
     draws: int = 1000,
     seed: int = 0,
@@ -39,6 +42,8 @@ def fit(
     """Draws of `a`, `b` and `theta` (dim "group"): four chains of `draws` each.
 
     `data` has the columns `y`, `n` and optionally `group`, and defaults to the rats.
+    If yours are called otherwise, say so, as in `names={"y": "deaths"}`.
+
     The default engine, "exact", draws independently from a grid. "pymc" and "blackjax"
     run NUTS with theta integrated out; if their diagnostics fall short they try harder,
     and in the end raise UntrustworthyFit. The verdict is in `fit.attrs["diagnostics"]`.
@@ -53,20 +58,18 @@ def fit(
     `plain=True` runs NUTS once on the model just as `logdensity` or `pymc_model` states
     it, always under the book's hyperprior, and returns the draws whatever the verdict.
     """
-    table = clean(data)
+    table = clean(data, names=names)
     engines = ("blackjax", "pymc") if plain else get_args(Engine)
     if engine is None:
         engine = "blackjax" if plain else "exact"
-    if engine not in engines:
-        raise ValueError(f"engine must be one of {engines}, not {engine!r}.")
+    require_choice("engine", engine, engines)
     most = MAX_VALUES // (CHAINS * max(len(table), 100))
     if not isinstance(draws, Integral) or not MIN_DRAWS <= draws <= most:
         raise ValueError(
             f"draws must be a whole number from {MIN_DRAWS} to {most:,} for a table of "
-            f"this size, not {draws!r}."
+            f"this size, not {shown(draws)}."
         )
-    if not isinstance(seed, Integral) or seed < 0:
-        raise ValueError(f"seed must be a whole number, zero or more, not {seed!r}.")
+    require_whole("seed", seed, 0)
 
     rng = np.random.default_rng(seed)
     y, n = table["y"].to_numpy(), table["n"].to_numpy()
@@ -107,7 +110,7 @@ def to_fit(
     tree = to_tree(posterior, stats, dims={"theta": ["group"]}, coords=coords)
     for node, name in [("observed_data", "y"), ("constant_data", "n")]:
         tree[node] = xr.Dataset({name: ("group", table[name].to_numpy())}, coords)
-    return tree
+    return keep_headers(tree, table)
 
 
 def _from_plain(

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from scipy.special import expit
 
-from companion import style
+from companion import style, tables
 from companion.inference import diagnostics, plots
 from companion.inference.quadrature import Grid, grid_weights
 from companion.inference.results.summary import hdi
@@ -79,7 +79,10 @@ def forest(fit: xr.DataTree, prob: float = 0.95) -> Figure:
         ax.set_yticks(rows, map(plots.literal, table["group"]), fontsize=size)
     ax.set_xlabel(f"theta: mean and {prob:.0%} highest-density interval")
     ax.locator_params(axis="x", nbins=6)
-    ax.set(ylabel="Group" if few else "Row", ylim=(len(table) + 0.7, 0.3))
+    ax.set(
+        ylabel=_label(table, "group", "Group") if few else "Row",
+        ylim=(len(table) + 0.7, 0.3),
+    )
     fig.legend(loc="outside upper right")
     return fig
 
@@ -103,9 +106,9 @@ def shrinkage(fit: xr.DataTree) -> Figure:
     ax.axhline(
         table["population"][0], color=style.RED, zorder=0, label="Population mean"
     )
-    ax.set(xlabel="Raw rate y / n", ylabel="Posterior mean of theta")
+    ax.set(xlabel=_rate_label(table, " "), ylabel="Posterior mean of theta")
     ax.legend()
-    fig.colorbar(dots, label="Group size n")
+    fig.colorbar(dots, label=_label(table, "n", "Group size n"))
     return fig
 
 
@@ -213,10 +216,21 @@ def _panels(
         ax.set_xticks(
             rows, names, rotation=90 * crowded, fontsize=8 if crowded else None
         )
-    label = "Group" if numbered or len(table) <= 60 else "Row"
+    label = _label(table, "group", "Group") if numbered or len(table) <= 60 else "Row"
     ax.set(xlabel=label, xlim=(0.3, len(table) + 0.7))
     fig.align_ylabels()
     return fig
+
+
+def _label(table: pd.DataFrame, column: str, otherwise: str) -> str:
+    """The user's own name for a column, if it is not ours."""
+    theirs = tables.called(table, column)
+    return otherwise if theirs == column else plots.literal(theirs, 20)
+
+
+def _rate_label(table: pd.DataFrame, gap: str) -> str:
+    y, n = (_label(table, column, column) for column in "yn")
+    return "Raw rate y / n" if (y, n) == ("y", "n") else f"{y} /{gap}{n}"
 
 
 def _bars(ax: Axes, heights: pd.Series, label: str, colour: str) -> None:
@@ -234,15 +248,15 @@ def _level(ax: Axes, height: float, label: str) -> None:
 
 
 def _counts(ax: Axes, table: pd.DataFrame) -> None:
-    _bars(ax, table["y"], "Count y", style.GREY)
+    _bars(ax, table["y"], _label(table, "y", "Count y"), style.GREY)
 
 
 def _sizes(ax: Axes, table: pd.DataFrame) -> None:
-    _bars(ax, table["n"], "Group size n", style.GREY)
+    _bars(ax, table["n"], _label(table, "n", "Group size n"), style.GREY)
 
 
 def _raw_rates(ax: Axes, table: pd.DataFrame) -> None:
-    _bars(ax, table["y"] / table["n"], "Raw rate y / n", style.SKY)
+    _bars(ax, table["y"] / table["n"], _rate_label(table, "\n"), style.SKY)
     _level(ax, pooled_rate(table["y"], table["n"]), "Pooled rate")
 
 

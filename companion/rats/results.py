@@ -1,20 +1,42 @@
 """What to report from a fit of the rat model."""
 
+from collections.abc import Iterable, Mapping
+
 import numpy as np
 import pandas as pd
 import xarray as xr
 
+from companion.inference import cross_validation, own_fits
 from companion.inference.cross_validation import Elpd
+from companion.inference.results.draws import with_headers
 from companion.inference.results.summary import summarise
 from companion.rats import exact, hyperprior
 from companion.rats.data import clean
 from companion.rats.solvers.marginal import FLAT, MeanPrior
 
 
+def is_fit(fit: object) -> bool:
+    """Whether this holds draws of the rat model, with their table."""
+    parts = [
+        "posterior/a",
+        "posterior/b",
+        "posterior/theta",
+        "observed_data/y",
+        "constant_data/n",
+    ]
+    return isinstance(fit, xr.DataTree) and set(parts) <= {
+        f"{name}/{variable}"
+        for name, group in fit.children.items()
+        for variable in group
+    }
+
+
 def table_of(fit: xr.DataTree) -> pd.DataFrame:
     """The table behind a fit: `group`, `y` and `n`."""
+    if not is_fit(fit):
+        raise ValueError("This needs the result of rats.fit.")
     y, n = fit["observed_data"]["y"], fit["constant_data"]["n"]
-    return xr.Dataset({"y": y, "n": n}).to_dataframe().reset_index()
+    return with_headers(xr.Dataset({"y": y, "n": n}).to_dataframe().reset_index(), fit)
 
 
 def mean_prior_of(fit: xr.DataTree) -> MeanPrior:
@@ -42,15 +64,54 @@ def summary(fit: xr.DataTree) -> pd.DataFrame:
     return table
 
 
-def loo(data: pd.DataFrame | None = None) -> Elpd:
+def loo(data: pd.DataFrame | xr.DataTree | None = None) -> Elpd:
     """Exact leave-one-group-out cross-validation: how well a new group is predicted.
 
         elpd = sum over groups of log p(y_j | every other group)
 
     Each term integrates over the group's own theta, and over a and b on a grid. `data`
-    has the columns `y` and `n`, and defaults to the rats.
+    is a fit, or a table with the columns `y` and `n`, and defaults to the rats.
     """
-    table = clean(data)
+    table = table_of(data) if isinstance(data, xr.DataTree) else clean(data)
     y, n = table["y"].to_numpy(), table["n"].to_numpy()
-    pointwise = exact.leave_one_out(y, n, hyperprior.choose(y, n))
-    return Elpd(pointwise, total_mcse=0.0)
+    prior = (
+        mean_prior_of(data)
+        if isinstance(data, xr.DataTree)
+        else hyperprior.choose(y, n)
+    )
+    return Elpd(exact.leave_one_out(y, n, prior), total_mcse=0.0)
+
+
+def compare(fits: Iterable[xr.DataTree] | Mapping[str, xr.DataTree]) -> pd.DataFrame:
+    """Models of one table of counts, best first, by how well each predicts a new group.
+
+    `fits` holds a result of `rats.fit`, which `loo` scores exactly, and fits of your own
+    with a `log_likelihood` for each group's count, which PSIS scores. PSIS flatters a
+    model that gives each group a parameter: `unreliable` counts the groups where it may
+    have. Integrate that parameter out of the log likelihood to mend it.
+    """
+
+    def is_ours(fit: xr.DataTree) -> bool:
+        return is_fit(fit) and "engine" in fit.attrs
+
+    fits = own_fits.named(
+        fits, lambda fit: "Beta-binomial" if is_ours(fit) else "Yours"
+    )
+    tables = [
+        table_of(fit)[["y", "n"]].to_numpy() for fit in fits.values() if is_ours(fit)
+    ]
+    if not tables:
+        raise ValueError(
+            "None of these is from rats.fit: compare them with cross_validation.compare."
+        )
+    if not all(np.array_equal(tables[0], other) for other in tables):
+        raise ValueError("To compare models, fit each to the same table, row for row.")
+    y, n = tables[0].T
+
+    def score(name: str, fit: xr.DataTree) -> Elpd:
+        if is_ours(fit):
+            return loo(fit)
+        same, wanted = own_fits.unchanged(y, n - y), "each group's count"
+        return cross_validation.loo(own_fits.log_likelihood(name, fit, same, wanted))
+
+    return cross_validation.compare({k: score(k, fit) for k, fit in fits.items()})

@@ -2,6 +2,8 @@ from .delimited import Cells as Cells
 from .delimited import read_cells as read_cells
 from .files import read as read
 from .headers import TableError as TableError
+from .headers import as_text as as_text
+from .headers import called as called
 from .headers import error as error
 from .headers import find as find
 from .headers import key as key
@@ -14,5 +16,6 @@ from .values import Kind as Kind
 from .values import category as category
 from .values import columns as columns
 from .values import count as count
+from .values import nonnegative as nonnegative
 from .values import positive as positive
 from .values import text as text

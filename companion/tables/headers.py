@@ -12,7 +12,7 @@ class TableError(ValueError):
 
 def error(row: object, column: object, cause: str) -> TableError:
     """The complaint about one cell, for the caller to raise."""
-    return TableError(f"Row {row}, column {column!r}: {cause}")
+    return TableError(f"Row {row}, column {str(column)!r}: {cause}")
 
 
 def as_text(cell: object) -> str:
@@ -37,13 +37,21 @@ def find(frame: pd.DataFrame, name: str) -> str | None:
     bare = [c for c in frame.columns if key(re.split(r"[(\[]", str(c))[0]) == key(name)]
     matches = [c for c in frame.columns if key(c) == key(name)] or bare
     if len(matches) > 1 and matches.count(name) != 1:
-        raise TableError(f"The columns {matches} could each be {name!r}: rename one.")
+        rivals = [str(match) for match in matches]
+        raise TableError(f"The columns {rivals} could each be {name!r}: rename one.")
     return name if name in matches else next(iter(matches), None)
+
+
+def called(table: pd.DataFrame, name: str) -> str:
+    """What the user's own table called a column that `columns` has since renamed."""
+    return table.attrs.get("headers", {}).get(name, str(name))
 
 
 def require(frame: pd.DataFrame, name: str) -> str:
     """As `find`, for a column that must be there."""
     if (found := find(frame, name)) is None:
         present = ", ".join(repr(str(c)[:40]) for c in frame.columns[:20])
-        raise TableError(f"There is no column {name!r}. The columns are {present}.")
+        raise TableError(
+            f"There is no column {str(name)!r}. The columns are {present}."
+        )
     return found

@@ -9,7 +9,15 @@ import numpy as np
 import pandas as pd
 
 from companion.tables import totals
-from companion.tables.headers import TableError, as_text, error, find, key, require
+from companion.tables.headers import (
+    TableError,
+    as_text,
+    called,
+    error,
+    find,
+    key,
+    require,
+)
 from companion.tables.rows import MAX_ROWS
 from companion.tables.spelling import BLANKS, decimal_mark, plain
 
@@ -28,14 +36,19 @@ def columns(
 ) -> pd.DataFrame:
     """The columns in `kinds`, each cell checked, with the frame's own index.
 
-    A kind is `text`, `category`, `count` or `positive`. `names` gives the frame's name
-    for a column where that differs. `decimal` is "." or ",", and by default the numbers
-    tell.
+    A kind is `text`, `category`, `count`, `positive` or `nonnegative`. `names` gives the
+    frame's name for a column where that differs, and `called` recalls it afterwards.
+    `decimal` is "." or ",", and by default the numbers tell.
 
     A row with a label such as "Total" or "Mean" is refused, unless it has `yes` in a
     column `is_data`, which is then kept. A last row that is so labelled and does add up
     is left out, with a warning.
     """
+    for name in (name for name in names or {} if name not in kinds):
+        raise TableError(
+            f"names takes each of {', '.join(kinds)} to your own name for that column, "
+            f"and {str(name)!r} is none of them."
+        )
     found = {name: require(frame, (names or {}).get(name, name)) for name in kinds}
     if len(frame) > max_rows:
         raise TableError(
@@ -73,7 +86,10 @@ def columns(
         _check_spelling(table[name], found[name])
     if marks := find(frame, totals.IS_DATA):
         table[totals.IS_DATA] = [key(x) not in BLANKS | NO for x in frame[marks]]
-    return _without_total(table, numeric, frame.iloc[:, 0]) if numeric else table
+    if numeric:
+        table = _without_total(table, numeric, frame.iloc[:, 0])
+    table.attrs["headers"] = {name: called(frame, found[name]) for name in kinds}
+    return table
 
 
 def text(cell: str) -> str:
@@ -99,6 +115,13 @@ def positive(cell: str) -> float:
     """A finite number above zero."""
     if not 0 < float(cell) < float("inf"):
         raise ValueError("is not a finite number above zero.")
+    return float(cell)
+
+
+def nonnegative(cell: str) -> float:
+    """A finite number, zero or more."""
+    if not 0 <= float(cell) < float("inf"):
+        raise ValueError("is not a finite number, zero or more.")
     return float(cell)
 
 

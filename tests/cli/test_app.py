@@ -6,7 +6,7 @@ import pytest
 import typer
 from typer.testing import CliRunner
 
-from companion.cli import PlainErrors
+from companion.cli import OUT_OF_MEMORY, PlainErrors
 
 
 @pytest.mark.parametrize(
@@ -14,6 +14,8 @@ from companion.cli import PlainErrors
     [
         (ValueError("no column [y]"), "Error: no column [y]\n", 1),
         (OSError(13, "Not allowed", "a b"), "Error: a b: Not allowed.\n", 1),
+        (MemoryError("Unable to allocate"), f"Error: {OUT_OF_MEMORY}\n", 1),
+        (RuntimeError("RESOURCE_EXHAUSTED: 8 GB"), f"Error: {OUT_OF_MEMORY}\n", 1),
         (KeyboardInterrupt(), "Stopped.\n", 130),
     ],
 )

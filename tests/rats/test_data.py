@@ -18,6 +18,7 @@ def test_the_rats():
         ({"y": [20, 19], "n": [0, 4]}, "Row 0, column 'y': 20 is more than the 0"),
         ({"y": [1, 0], "N": [3, 0]}, "Row 1, column 'N': the group is empty"),
         ({"y": [1, 1], "n": [3, 4], "group": ["A", "A"]}, "'A' already names"),
+        ({"y": [1, 1], "n": [3, 4], "group": [1, 1]}, ": '1' already names"),
         ({"y": [0, 4], "n": [3, 4]}, "improper"),
         ({"y": [1]}, "no column 'n'"),
         ({"y": [1], "n": [10**11]}, "limit"),

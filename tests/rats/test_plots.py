@@ -75,3 +75,13 @@ def test_the_comparison_puts_the_best_model_on_top():
     ax = generic.comparison(table).axes[0]
     assert [label.get_text() for label in ax.get_yticklabels()] == ["good", "poor"]
     assert ax.yaxis_inverted()
+
+
+def test_the_axes_take_the_tables_own_names():
+    table = rats.load_hospitals().set_axis(["Ward", "Died ($)", "Cases"], axis=1)
+    fit = rats.fit(table, names={"group": "ward", "y": "died", "n": "cases"}, draws=50)
+    axes = plots.four_panels(fit).axes
+    assert [ax.get_ylabel() for ax in axes[:2]] == [r"Died (\$)", "Cases"]
+    assert axes[3].get_xlabel() == plots.forest(fit).axes[0].get_ylabel() == "Ward"
+    assert plots.shrinkage(fit).axes[0].get_xlabel() == r"Died (\$) / Cases"
+    assert plots.counts().axes[0].get_ylabel() == "Count y"

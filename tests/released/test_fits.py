@@ -19,6 +19,14 @@ def test_saved_fits_open_and_give_the_same_numbers(release, tmp_path):
     )
     release.python(PROGRAMS / "save_fits.py", folder=tmp_path)
 
+    for study in ("rats", "growth"):
+        assert "predictive_low" in TODAY.companion("predict", tmp_path / study)
+    pooled = tmp_path / "growth pooled.nc"
+    assert " new " in TODAY.companion("predict", pooled, "--new")
+    assert "best score" in TODAY.companion(
+        "compare", pooled, tmp_path / "growth by PyMC.nc"
+    )
+
     then = json.loads(release.python(PROGRAMS / "use_fits.py", folder=tmp_path))
     now = json.loads(TODAY.python(PROGRAMS / "use_fits.py", "draw", folder=tmp_path))
     assert len(then["compare"]) == 4

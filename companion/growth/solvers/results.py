@@ -12,10 +12,15 @@ import pandas as pd
 import xarray as xr
 
 from companion.growth.curves import growth_loglik, log_logistic_curve
-from companion.growth.data import Fossils, encode_taxa
+from companion.growth.data import Fossils, encode_taxa, shift_ages
 from companion.growth.priors import COEFFICIENTS, Prior, Priors
 from companion.growth.spec import Draws, Spec
-from companion.inference.results.draws import posterior_arrays, to_dataset
+from companion.inference.results.draws import (
+    keep_headers,
+    posterior_arrays,
+    to_dataset,
+    with_headers,
+)
 
 
 def log_curve(draws: Draws, log_age: np.ndarray, idx: np.ndarray) -> np.ndarray:
@@ -86,10 +91,17 @@ def label(draws: Draws, data: pd.DataFrame, spec: Spec) -> xr.Dataset:
 
 
 def describe(
-    groups: Mapping[str, xr.Dataset], data: pd.DataFrame, spec: Spec
+    groups: Mapping[str, xr.Dataset],
+    data: pd.DataFrame,
+    spec: Spec,
+    age_offset: float = 0.0,
 ) -> xr.DataTree:
-    """Groups of draws, joined with the table and the model that they belong to."""
-    table = data[["taxon", "age", "mass"]].rename(columns={"taxon": "taxon_name"})
+    """Groups of draws, joined with the table and the model that they belong to.
+
+    The table's ages are the model's: they include `age_offset`.
+    """
+    table = data.filter(["taxon", "age", "mass", "animal"])
+    table = table.rename(columns={"taxon": "taxon_name"})
     table = table.reset_index(drop=True).rename_axis("fossil")
     tree = xr.DataTree.from_dict(
         {
@@ -100,10 +112,14 @@ def describe(
     )
     priors = json.dumps(spec.priors._asdict(), default=float)
     tree.attrs = {"curve": spec.curve, "pooling": spec.pooling, "priors": priors}
-    return tree
+    if age_offset:
+        tree.attrs["age_offset"] = float(age_offset)
+    return keep_headers(tree, data)
 
 
-def assemble(raw: xr.DataTree, data: pd.DataFrame, spec: Spec) -> xr.DataTree:
+def assemble(
+    raw: xr.DataTree, data: pd.DataFrame, spec: Spec, age_offset: float = 0.0
+) -> xr.DataTree:
     """The finished fit, from a sampler's posterior, statistics and attributes.
 
     It gains the table, the priors, and each fossil's log likelihood under each draw, so
@@ -117,14 +133,19 @@ def assemble(raw: xr.DataTree, data: pd.DataFrame, spec: Spec) -> xr.DataTree:
     }
     if "sample_stats" in raw:
         groups["sample_stats"] = raw["sample_stats"].to_dataset()
-    fit = describe(groups, data, spec)
+    fit = describe(groups, data, spec, age_offset)
     fit.attrs.update(raw.attrs)
     return fit
 
 
+def is_fit(fit: object) -> bool:
+    """Whether this came from `growth.fit` or `growth.sample_prior`."""
+    return isinstance(fit, xr.DataTree) and {"curve", "priors"} <= fit.attrs.keys()
+
+
 def spec_of(fit: xr.DataTree) -> Spec:
     """The model and priors behind a fit, even one read back from NetCDF."""
-    if not isinstance(fit, xr.DataTree) or "curve" not in fit.attrs:
+    if not is_fit(fit):
         raise ValueError("This needs the result of growth.fit or growth.sample_prior.")
     stored = json.loads(fit.attrs["priors"])
     stored["coefficients"] = {k: Prior(*v) for k, v in stored["coefficients"].items()}
@@ -132,6 +153,17 @@ def spec_of(fit: xr.DataTree) -> Spec:
 
 
 def table_of(fit: xr.DataTree) -> pd.DataFrame:
-    """The table behind a fit: `taxon`, `age` and `mass`."""
+    """The table behind a fit: `taxon`, `age` and `mass`, as the model sees them."""
+    spec_of(fit)
     table = fit["constant_data"].to_dataset().to_dataframe().reset_index(drop=True)
-    return table.rename(columns={"taxon_name": "taxon"})
+    return with_headers(table.rename(columns={"taxon_name": "taxon"}), fit)
+
+
+def age_offset_of(fit: xr.DataTree) -> float:
+    """What a fit added to the ages of its table."""
+    return float(fit.attrs.get("age_offset", 0.0))
+
+
+def table_as_given(fit: xr.DataTree) -> pd.DataFrame:
+    """The table behind a fit, with the user's own ages."""
+    return shift_ages(table_of(fit), -age_offset_of(fit))

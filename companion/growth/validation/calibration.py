@@ -38,7 +38,7 @@ def calibrate(
     spec = specify(table, curve, pooling, priors)
     design, num_taxa = spec.arrays(table), table["taxon"].nunique()
     if (engine := engine or FASTEST[curve]) not in (FASTEST[curve], "pymc", "blackjax"):
-        raise ValueError(f"The {curve} curve has no engine {engine!r}.")
+        raise ValueError(f"The {curve} curve has no engine {str(engine)!r}.")
 
     def quantities(draws: Draws, fossils: Fossils) -> Draws:
         lead = draws[spec.names[0]].ndim - 1

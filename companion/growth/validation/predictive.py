@@ -10,9 +10,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import xarray as xr
-from scipy.special import chdtrc, ndtr, ndtri
+from scipy.special import chdtrc, fdtrc, ndtr, ndtri
 
+from companion import tables
+from companion.growth import animals
+from companion.growth.data import noun
 from companion.growth.solvers import results
 from companion.growth.spec import Draws, Spec
 from companion.growth.validation.regression import deletions, polynomials
@@ -30,6 +34,7 @@ SHARES = {
     "scatter": 0.05,
     "prior": 0.05,
     "offset": 4.0,
+    "animal": 0.1,
 }
 MAX_MISSING = 0.3  # of the draws may pass wide: a posterior can have two regimes
 
@@ -57,7 +62,8 @@ def predictive_check(fit: xr.DataTree) -> PredictiveCheck:
     """Whether a fit's curves follow its fossils. `fit` runs this for its verdict.
 
     It looks for a curve that lies off a taxon's fossils or bends away from them, a wild
-    row, a taxon too scattered for a shared sigma, and a prior that the data contradict.
+    row, a taxon too scattered for a shared sigma, a prior that the data contradict, and
+    repeated weighings of an animal that err together.
     """
     spec, table = results.spec_of(fit), results.table_of(fit)
     if "posterior" not in fit:
@@ -68,13 +74,17 @@ def predictive_check(fit: xr.DataTree) -> PredictiveCheck:
     x, y, idx = spec.arrays(table)
     sigma = results.sigma_of(draws, idx, spec)
     residuals = y - results.log_curve(draws, x, idx) + sigma**2 / 2
-    rows = table[["age", "mass"]].to_numpy()
+    rows = results.table_as_given(fit)[["age", "mass"]].to_numpy()
     taxa = [
         _split(str(name), rows[idx == j], x[idx == j], residuals[:, idx == j])
         for j, name in enumerate(names)
     ]
     return predictive.conclude(
-        [*_residual_tests(taxa, spec), *_prior_tests(draws, names, spec)]
+        [
+            *_residual_tests(taxa, spec, table),
+            *_prior_tests(draws, names, spec),
+            *_animal_tests(residuals / sigma, idx, table),
+        ]
     )
 
 
@@ -105,7 +115,11 @@ def _split(name: str, rows: np.ndarray, x: np.ndarray, residuals: np.ndarray) ->
     return Taxon(name, rows, terms, (left**2).sum(axis=1), spare, deletions(left, line))
 
 
-def _residual_tests(taxa: list[Taxon], spec: Spec) -> Iterator[Test]:
+def _residual_tests(
+    taxa: list[Taxon], spec: Spec, table: pd.DataFrame
+) -> Iterator[Test]:
+    row = noun(table)
+    age, mass = (tables.called(table, name) for name in ("age", "mass"))
     all_rss, all_spare = sum(t.rss for t in taxa), sum(t.spare for t in taxa)
     num_rows = sum(len(t.rows) for t in taxa)
     if_bent = OTHER_CURVE[spec.curve]
@@ -124,32 +138,32 @@ def _residual_tests(taxa: list[Taxon], spec: Spec) -> Iterator[Test]:
         name, line, bends = taxon.name, taxon.terms[:, :2], taxon.terms[:, 2:]
         offset = np.quantile((line**2).sum(axis=1), 1 - MAX_MISSING)
         p = chance(taxon, np.full_like(taxon.rss, offset), line.shape[1], in_rss=False)
-        complaint = f"The curve of {name!r} passes wide of its fossils."
+        complaint = f"The curve of {name!r} passes wide of its {row}s."
         yield Test(p * len(taxa) / SHARES["offset"], name, complaint, if_off)
         if bends.size:
             p = bent[name] = chance(
                 taxon, (bends**2).sum(axis=1), bends.shape[1], in_rss=True
             )
-            complaint = f"The fossils of {name!r} bend away from its curve."
+            complaint = f"The {row}s of {name!r} bend away from its curve."
             yield Test(p * len(taxa) / SHARES["bend"], name, complaint, if_bent)
         if taxon.spare:
             i = np.median(taxon.deletions, axis=0).argmax()
             p = chance(taxon, taxon.deletions[:, i], 1, in_rss=True)
             complaint = (
-                f"The fossil of {name!r} with age {taxon.rows[i, 0]:g} and mass "
+                f"The {row} of {name!r} with {age} {taxon.rows[i, 0]:g} and {mass} "
                 f"{taxon.rows[i, 1]:g} lies far from the trend of the others."
             )
             yield Test(p * num_rows / SHARES["row"], name, complaint, PROOFREAD)
         if taxon.spare and spec.pooled:
             p = chance(taxon, taxon.rss, taxon.spare, in_rss=True)
-            complaint = f"The fossils of {name!r} scatter too widely to share a sigma."
+            complaint = f"The {row}s of {name!r} scatter too widely to share a sigma."
             yield Test(p * len(taxa) / SHARES["scatter"], name, complaint, UNPOOL)
 
     # Too slight in any one taxon, a pattern may be plain in all. Bends of any shape are
     # summed if they share a sigma, and if not, combined by Fisher's method. Tilts or bends
     # that go the same way are combined by Stouffer's.
     def together(p: float, name: str, how: str, advice: str) -> Test:
-        complaint = f"The fossils {how} away from their curves, most of all {name!r}."
+        complaint = f"The {row}s {how} away from their curves, most of all {name!r}."
         return Test(float(p) * 3 / SHARES["together"], name, complaint, advice)
 
     if bent and spec.pooled:
@@ -170,6 +184,34 @@ def _residual_tests(taxa: list[Taxon], spec: Spec) -> Iterator[Test]:
             z = sum(scores.values()) / np.sqrt(len(scores))
             name = max(scores, key=lambda name: z * scores[name])
             yield together(2 * ndtr(-abs(z)), name, how, advice)
+
+
+def _animal_tests(
+    z: np.ndarray, idx: np.ndarray, table: pd.DataFrame
+) -> Iterator[Test]:
+    """An analysis of variance: do a taxon's animals differ more than an animal's rows?
+
+    z holds the residuals over sigma, of shape (draw, row), and idx each row's taxon.
+    """
+    if not animals.are_repeated(table):
+        return
+
+    def squares_about(groups: np.ndarray) -> tuple[np.ndarray, int]:
+        means = pd.DataFrame(z.T).groupby(groups).transform("mean").to_numpy().T
+        return ((z - means) ** 2).sum(axis=1), len(groups) - len(set(groups))
+
+    total, total_df = squares_about(idx)
+    within, within_df = squares_about(table["animal"].to_numpy())
+    between_df = total_df - within_df
+    with np.errstate(divide="ignore"):  # an animal's rows may all be copies
+        ratio = np.median((total - within) / between_df / (within / within_df))
+    column = tables.called(table, "animal")
+    yield Test(
+        float(fdtrc(between_df, within_df, ratio)) / SHARES["animal"],
+        f"the column {column}",
+        f"Rows that share a value of {column!r} tend to lie on one side of their curve.",
+        f"Give each {column!r} a curve of its own.",
+    )
 
 
 def _prior_tests(draws: Draws, taxa: np.ndarray, spec: Spec) -> Iterator[Test]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from companion import tables
 from companion.growth.curves import log_logistic_curve
-from companion.growth.data import Fossils, encode_taxa
+from companion.growth.data import Fossils, encode_taxa, noun
 from companion.growth.solvers import linear
 from companion.growth.spec import Spec
 
@@ -33,17 +33,19 @@ def require_proper(table: pd.DataFrame, spec: Spec) -> None:
         "a straight line in logs" if spec.curve == "loglinear" else "a logistic curve"
     )
     why = "so nothing keeps sigma from zero and the posterior is improper."
+    columns = " and ".join(repr(tables.called(table, k)) for k in ("age", "mass"))
     for taxon in (taxon for taxon, rows in spare.items() if rows):
         rows = ", ".join(map(str, table.index[table["taxon"] == taxon][:10]))
         other = "" if spec.pooled else ", or fit the pooled model"
         raise tables.TableError(
-            f"Rows {rows}, columns 'age' and 'mass': the fossils of {taxon!r} lie "
-            f"exactly on {shape}, {why} Look for a repeated row, add a fossil{other}."
+            f"Rows {rows}, columns {columns}: the {noun(table)}s of {taxon!r} lie "
+            f"exactly on {shape}, {why} Look for a repeated row, add a "
+            f"{noun(table)}{other}."
         )
     if spec.pooled and spec.curve == "loglinear" and _taxa_coincide(fossils):
         raise tables.TableError(
-            "All rows, columns 'age' and 'mass': the taxa lie exactly on lines with "
-            f"the same slope or height, {why} Look for copied rows, or add a fossil."
+            f"All rows, columns {columns}: the taxa lie exactly on lines with "
+            f"the same slope or height, {why} Look for copied rows, or add a {noun(table)}."
         )
 
 

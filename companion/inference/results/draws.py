@@ -1,9 +1,11 @@
 """Plain arrays of draws, packed as the DataTree that ArviZ reads."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 
@@ -49,6 +51,20 @@ def to_tree(
     if sample_stats:
         groups["sample_stats"] = to_dataset(sample_stats, dims, coords)
     return xr.DataTree.from_dict(groups)
+
+
+def keep_headers(fit: xr.DataTree, table: pd.DataFrame) -> xr.DataTree:
+    """Store what the user called the table's columns, in a form that NetCDF keeps."""
+    headers = table.attrs.get("headers", {})
+    if renamed := {ours: theirs for ours, theirs in headers.items() if ours != theirs}:
+        fit.attrs["headers"] = json.dumps(renamed)
+    return fit
+
+
+def with_headers(table: pd.DataFrame, fit: xr.DataTree) -> pd.DataFrame:
+    """Give a fit's table those names back, for `tables.called` to find."""
+    table.attrs["headers"] = json.loads(fit.attrs.get("headers", "{}"))
+    return table
 
 
 def posterior_arrays(tree: xr.DataTree) -> dict[str, np.ndarray]:

@@ -1,13 +1,16 @@
-"""Save a fit to a folder: all of it or none, and over nothing unasked."""
+"""Save a fit to a folder, all of it or none and over nothing unasked, and load it."""
 
 import os
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 import xarray as xr
-from matplotlib.figure import Figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 DRAWS, SUMMARY, DIAGNOSTICS = "draws.nc", "summary.csv", "diagnostics.txt"
 MAX_PRINTED = 30
@@ -36,7 +39,7 @@ def save(
     folder: Path,
     fit: xr.DataTree,
     summary: pd.DataFrame,
-    figures: Mapping[str, Figure],
+    figures: Mapping[str, "Figure"],
     overwrite: bool = False,
 ) -> str:
     """Write the draws, summary, diagnostics and figures; return what to tell the user.
@@ -72,12 +75,31 @@ def save(
     return f"{_describe(fit, summary)}\n{account}"
 
 
+def load(path: Path) -> xr.DataTree:
+    """The fit in a folder that `save` wrote, or in any NetCDF file of draws."""
+    file = path / DRAWS if path.is_dir() else path
+    if not file.is_file():
+        raise ValueError(f"There is no fit at {file}. `companion fit` saves one.")
+    try:
+        return xr.load_datatree(file, engine="h5netcdf")
+    except (PermissionError, MemoryError):
+        raise
+    except Exception:  # damage can surface as an error of any kind
+        raise ValueError(
+            f"{file} is not a saved fit, or is damaged. Give the folder that "
+            "`companion fit` wrote, or a file from a fit's `to_netcdf`."
+        ) from None
+
+
+def printable(name: object) -> str:
+    """A name from a user's table, without the characters that steer a terminal."""
+    return "".join(c if c.isprintable() else " " for c in str(name))
+
+
 def _describe(fit: xr.DataTree, summary: pd.DataFrame) -> str:
     """The top of the summary and the diagnostics' verdict, for a terminal."""
     top = summary.head(MAX_PRINTED).rename_axis(None)
-    top.index = [
-        "".join(c if c.isprintable() else " " for c in name) for name in top.index
-    ]
+    top.index = [printable(name) for name in top.index]
     lines = [top.to_string(float_format="{:.4g}".format, na_rep="-", col_space=9)]
     if len(summary) > len(top):
         lines.append(f"... and {len(summary) - len(top):,} more rows in {SUMMARY}")

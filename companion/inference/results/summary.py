@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from companion.inference.arguments import require_share
+
 QUANTILES = {"2.5%": 0.025, "median": 0.5, "97.5%": 0.975}
 
 
@@ -44,8 +46,7 @@ def hdi(posterior: xr.Dataset | xr.DataTree, prob: float) -> np.ndarray:
 
     ArviZ gives the same, but takes longer to import than most fits take to run.
     """
-    if not 0 < prob < 1:
-        raise ValueError(f"prob must lie between 0 and 1, such as 0.95, not {prob!r}.")
+    require_share("prob", prob)
     blocks = []
     for x in _in_order(scalars(posterior).values()):
         inside = int(prob * x.shape[1])

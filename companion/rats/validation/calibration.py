@@ -53,7 +53,7 @@ def calibrate(
     """
     fits = {"exact": _from_grid, "blackjax": _from_nuts}
     if engine not in fits:
-        raise ValueError(f"engine must be one of {tuple(fits)}, not {engine!r}.")
+        raise ValueError(f"engine must be one of {tuple(fits)}, not {str(engine)!r}.")
     wrong, n = faults.look_up(fault), load()["n"].to_numpy()[-GROUPS:]
     if fault in ("logit_missing", "no_transform"):
         raise ValueError(f"{fault} fails loudly, so there is nothing to calibrate.")
