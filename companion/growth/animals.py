@@ -18,10 +18,11 @@ FEWEST = 3  # a column with fewer values is more likely a sex or a treatment
 def index(taxa: Iterable[object], labels: Iterable[object]) -> np.ndarray:
     """A number for each row's animal: shape (row,).
 
-    Labels may start again in each taxon. A row with a blank one is an animal of its own.
+    Labels may start again in each taxon, and their case does not count. A row with a
+    blank one is an animal of its own.
     """
     seen: dict[object, int] = {}
-    pairs = enumerate(zip(taxa, map(tables.as_text, labels), strict=True))
+    pairs = enumerate(zip(taxa, map(tables.folded, labels), strict=True))
     keys = [(taxon, label) if label else row for row, (taxon, label) in pairs]
     return np.array([seen.setdefault(key, len(seen)) for key in keys])
 
@@ -40,7 +41,7 @@ def guess(others: pd.DataFrame, table: pd.DataFrame) -> str | None:
             and not table[["age"]].assign(animal=idx).duplicated().any()
         ):
             counts[name] = idx.max()
-    return max(counts, key=lambda name: counts[name], default=None)  # type: ignore[arg-type]
+    return max(counts, key=lambda name: counts[name], default=None)
 
 
 def are_repeated(table: pd.DataFrame) -> bool:

@@ -55,7 +55,8 @@ def sample_prior(
 ) -> xr.DataTree:
     """Like `fit`, with a group `prior` in place of `posterior`.
 
-    Whatever predicts or plots from a fit does so from this too.
+    Whatever predicts or plots from a fit does so from this too. `names` and `age_offset`
+    are as in `fit`.
     """
     table = shift_ages(clean(data, names=names, age_offset=age_offset), age_offset)
     spec = specify(table, curve, pooling, priors)

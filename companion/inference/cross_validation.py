@@ -184,14 +184,13 @@ def verdict(table: pd.DataFrame) -> str:
     best, rest = str(table.index[0]), table.iloc[1:]
     behind = -rest["difference"] > 2 * rest["difference_se"]
     text = f"{best} has the best score."
-    if behind.all():
+    if table["unreliable"].iloc[0]:
+        text += " But that settles nothing yet."
+    elif behind.all():
         text += " It leads every other by more than two standard errors."
     else:
         close = ", ".join(map(str, rest.index[~behind]))
-        text += (
-            f" But it leads {close} by no more than two standard errors, which "
-            "settles little."
-        )
+        text += f" But it leads {close} by no more than two standard errors."
     if doubtful := ", ".join(map(str, table.index[table["unreliable"] > 0])):
         text += (
             f" The score of {doubtful} is unreliable for some rows, and probably too "

@@ -1,12 +1,13 @@
 """What to report from a fit of the rat model."""
 
+import warnings
 from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
-from companion.inference import cross_validation, own_fits
+from companion.inference import cross_validation, diagnostics, own_fits
 from companion.inference.cross_validation import Elpd
 from companion.inference.results.draws import with_headers
 from companion.inference.results.summary import summarise
@@ -112,6 +113,13 @@ def compare(fits: Iterable[xr.DataTree] | Mapping[str, xr.DataTree]) -> pd.DataF
         if is_ours(fit):
             return loo(fit)
         same, wanted = own_fits.unchanged(y, n - y), "each group's count"
-        return cross_validation.loo(own_fits.log_likelihood(name, fit, same, wanted))
+        elpd = cross_validation.loo(own_fits.log_likelihood(name, fit, same, wanted))
+        if np.any(elpd.unreliable):
+            warnings.warn(
+                f"PSIS probably flatters {name!r}. If its groups have parameters of "
+                "their own, integrate those out of its log likelihood.",
+                skip_file_prefixes=(diagnostics.PACKAGE,),
+            )
+        return elpd
 
     return cross_validation.compare({k: score(k, fit) for k, fit in fits.items()})

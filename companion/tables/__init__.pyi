@@ -6,6 +6,7 @@ from .headers import as_text as as_text
 from .headers import called as called
 from .headers import error as error
 from .headers import find as find
+from .headers import folded as folded
 from .headers import key as key
 from .headers import require as require
 from .rows import MAX_BYTES as MAX_BYTES

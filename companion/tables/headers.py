@@ -25,6 +25,12 @@ def as_text(cell: object) -> str:
     return re.sub("[\u00a0\u202f]", " ", clean).strip()
 
 
+def folded(label: object) -> str:
+    """A label without what two spellings of it may differ in: case, spaces, a last stop."""
+    text = unicodedata.normalize("NFKC", as_text(label)).casefold()
+    return " ".join(text.split()).rstrip(".,")
+
+
 def key(name: object) -> str:
     """A column's name without its case, spaces, underscores and hyphens."""
     return re.sub(r"[\s_-]+", "", as_text(name)).casefold()

@@ -1,6 +1,5 @@
 """From a DataFrame, of text or of anything else, to checked columns."""
 
-import unicodedata
 import warnings
 from collections.abc import Callable, Mapping
 from itertools import compress
@@ -15,6 +14,7 @@ from companion.tables.headers import (
     called,
     error,
     find,
+    folded,
     key,
     require,
 )
@@ -135,8 +135,7 @@ def _as_typed(frame: pd.DataFrame, column: str) -> list[bool]:
 def _check_spelling(labels: pd.Series, column: str) -> None:
     first: dict[str, str] = {}
     for row, label in labels.drop_duplicates().items():
-        bare = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-        if (earlier := first.setdefault(bare.rstrip(".,"), label)) != label:
+        if (earlier := first.setdefault(folded(label), label)) != label:
             cause = "Spell them alike or, if they differ, rename one."
             raise error(row, column, f"{label!r} looks like {earlier!r}. {cause}")
 

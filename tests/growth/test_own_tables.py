@@ -119,6 +119,12 @@ def test_animals_that_do_not_differ_get_the_note_and_seldom_an_alarm():
     assert sum(not r.trusted for r in reports) <= stats.binom.ppf(0.999, runs, LEVEL)
 
 
+def test_an_animal_may_be_spelt_loosely_or_left_blank():
+    labels = ["Ada", "ada.", "", "", "ADA", "Ada"]
+    table = growth.clean(DATA[:6].assign(animal=labels))  # the last is of another taxon
+    assert list(table["animal"]) == [0, 0, 1, 2, 0, 3]
+
+
 def test_other_columns_are_not_taken_for_animals():
     extra = {"sex": ["f", "m"] * 10, "id": range(20), "months": 12 * DATA["age"]}
     assert list(growth.clean(DATA.assign(**extra, notes=None))) == list(DATA)

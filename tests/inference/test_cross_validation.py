@@ -89,3 +89,14 @@ def test_a_tail_that_cannot_be_fitted_is_flagged_unless_there_is_none():
     assert constant.pointwise[-1] == pytest.approx(-2)
     assert not constant.unreliable.any()
     assert cv.loo(log_lik(Y)[:, :4]).unreliable.all()
+
+
+@pytest.mark.parametrize(
+    ("lead", "words"), [(0.5, "leads b by no more than two"), (1.5, "by more than two")]
+)
+def test_the_verdict_weighs_a_lead_against_its_error(lead, words):
+    gaps = lead + np.array([-1.0, 1, -1, 1])  # their sum has a standard error of 2.3
+    scores = {"b": cv.Elpd(0 * gaps), "a": cv.Elpd(gaps)}
+    verdict = cv.verdict(cv.compare(scores))
+    assert verdict.startswith("a has the best score")
+    assert words in verdict

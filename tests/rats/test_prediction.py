@@ -91,6 +91,18 @@ def test_an_own_model_is_compared_with_the_exact_score(fit):
     np.testing.assert_allclose(alone, table)
 
 
+def test_psis_flatters_a_rate_for_each_group_until_it_is_integrated_out(fit):
+    draws = fit["posterior"].to_dataset().isel(draw=slice(1000))
+    a, b = (draws[name].to_numpy()[..., None] for name in "ab")
+    given_theta = own_fit({"a": a}, stats.binom.logpmf(Y, N, draws["theta"]), Y)
+    integrated = own_fit({"a": a}, stats.betabinom.logpmf(Y, N, a, b), Y)
+    with pytest.warns(UserWarning, match="flatters 'given'"):
+        table = rats.compare({"exact": fit, "given": given_theta, "out": integrated})
+    assert table.index[0] == "given"
+    error = table.loc["out", "mcse"]
+    assert table.loc["out", "elpd"] == pytest.approx(rats.loo().total, abs=4 * error)
+
+
 def test_fits_of_other_counts_are_not_compared(fit):
     for other in (one_rate(Y[::-1]), rats.fit(rats.load_hospitals())):
         with pytest.raises(ValueError, match="same table"):
