@@ -112,3 +112,26 @@ def test_unfolded_code_fits_the_page(path):
     cells = [c for c in chapters.read(path).cells if c.cell_type == "code"]
     shown = [c.source for c in cells if not c.metadata.get("tags")]
     assert [line for line in "\n".join(shown).splitlines() if len(line) > 76] == []
+
+
+@EACH_CHAPTER
+def test_every_practice_question_has_a_folded_answer_in_the_notebook(path):
+    cells = chapters.clean_notebook(path).cells
+    text = "\n\n".join(c.source for c in cells if c.cell_type == "markdown")
+    practice = text.partition("\n## Practice\n")[2].partition("\n## ")[0]
+    _, *questions = re.split(r"(?m)^\*\*\d\.\*\* ", practice)
+    assert len(questions) >= 3
+    assert all(q.count("<details><summary><b>Answer</b>") == 1 for q in questions)
+    assert not re.search(r"(?m)^\d\. ", practice)
+
+
+@EACH_CHAPTER
+def test_prose_quotes_no_figure_that_is_the_luck_of_one_run(path):
+    """A reader's chains differ from the book's, so a cell must print such figures."""
+    text = "\n".join(map(chapters.prose, chapters.read(path).cells))
+    luck = re.compile(
+        r'diverg|health|r_hat|\.rhat\b(?!\()|ess_bulk|bfmi|\bmisses|"miss"'
+    )
+    assert [
+        number for number in chapters.NUMBER.findall(text) if luck.search(number)
+    ] == []
