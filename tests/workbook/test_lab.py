@@ -94,3 +94,43 @@ def test_a_wrong_answer_is_named_and_a_right_one_passes(lab):
     run(lab, "def unit_interval", RIGHT)
     check = run(lab, 'check("unit_interval"')
     expect(check).to_contain_text("unit_interval: 1 of 1 point", timeout=PATIENCE)
+
+
+SLIDER_AND_BAR = """import matplotlib.pyplot as plt
+from rich.progress import track  # as PyMC draws its bars, in a widget
+from companion.slider import slider
+for step in track(range(2), "Sampling"): pass
+slider(lambda x: str(plt.figure(figsize=(1, 1))), [1, 2, 3], label="Slope")"""
+
+
+def test_a_slider_takes_the_arrow_keys_and_outputs_outlive_their_kernel(lab):
+    def press(key, value):
+        lab.locator(".slider").get_by_role("slider").press(key)
+        expect(lab.locator(".slider img:visible")).to_have_attribute(
+            "data-value", value
+        )
+
+    run(lab, "import jax.numpy", SLIDER_AND_BAR)
+    press("ArrowRight", "2")
+    press("ArrowUp", "3")
+    press("ArrowLeft", "2")
+
+    lab.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
+    with lab.expect_response(
+        lambda response: (
+            response.request.method == "PUT" and "ps5_jacobians.ipynb" in response.url
+        )
+    ):
+        lab.get_by_title("Save and create checkpoint").click()
+    lab.get_by_role("menuitem", name="Kernel").click()
+    lab.get_by_role("menuitem", name="Shut Down Kernel").click()
+    lab.get_by_text("No Kernel").first.wait_for()
+    lab.reload()
+    lab.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
+
+    reopened = cell(lab, "from rich.progress")
+    expect(reopened.locator(".jupyter-widgets, .widget-output").first).to_be_attached(
+        timeout=PATIENCE
+    )
+    expect(reopened).not_to_contain_text("Error displaying widget")
+    press("ArrowRight", "2")
