@@ -28,12 +28,17 @@ sphinx:
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
     mathjax_path: mathjax/tex-chtml.js
+    templates_path: [_templates]
+    copybutton_prompt_text: '\$ |>>> |\.\.\. '
+    copybutton_prompt_is_regexp: true
+    copybutton_line_continuation_character: \
     html_copy_source: false
     html_favicon: _static/favicon.svg
     html_context:
       default_mode: auto
     html_theme_options:
       navbar_persistent: [] # or the phone's menu button does nothing
+      article_header_end: [page-buttons, article-header-buttons]
       use_download_button: false
       use_fullscreen_button: false
       pygments_light_style: github-light-high-contrast

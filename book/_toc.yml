@@ -15,6 +15,12 @@ parts:
   - caption: From a question to a decision
     chapters:
       - glob: chapters/1[56]_*
+  - caption: Problem sets
+    chapters:
+      - glob: sets/*
+  - caption: Sample papers
+    chapters:
+      - glob: papers/*
   - caption: Guides
     chapters:
       - file: guides/student

@@ -22,9 +22,23 @@ from companion.content import PACKAGE
 from companion.notebooks import chapters
 from companion.publishing.stamps import digests, installed
 
-SET_UP = """%env COMPANION_PROGRESS=0
+# Beside its picture, an output holds its figures themselves, for `phone` to redraw.
+FIGURES = "application/vnd.companion.figures"
+SET_UP = f"""%env COMPANION_PROGRESS=0
 %matplotlib inline
-%config InlineBackend.figure_formats = ['retina']"""
+%config InlineBackend.figure_formats = ['retina']
+def keep_figures():
+    import base64, cloudpickle, zlib
+    from IPython.core.formatters import BaseFormatter
+
+    def packed(figures):
+        return base64.b64encode(zlib.compress(cloudpickle.dumps(figures))).decode()
+
+    kept = BaseFormatter(format_type={FIGURES!r}, print_method="_no_such_")
+    kept.for_type("matplotlib.figure.Figure", lambda figure: packed([figure]))
+    kept.for_type("companion.slider.Slider", lambda slider: packed(slider.figures))
+    get_ipython().display_formatter.formatters[kept.format_type] = kept
+keep_figures()"""
 IMPORTED = (
     "[m.__file__ for name, m in list(__import__('sys').modules.items())"
     " if name.partition('.')[0] == 'companion']"
@@ -50,6 +64,9 @@ def report(expression: str) -> str:
     return f"display({{'application/json': {expression}}}, raw=True)"
 
 
+LAST_STEP = ("imported", report(IMPORTED))
+
+
 def steps(page: NotebookNode) -> list[tuple[str, str]]:
     """(kind, code) for everything that the kernel runs, in order.
 
@@ -66,7 +83,7 @@ def steps(page: NotebookNode) -> list[tuple[str, str]]:
             found.append(("shown", cell.source))
         for number in chapters.NUMBER.findall(chapters.prose(cell)):
             found.append(("number", report(f"[{number!r}, f'''{{ {number}}}''']")))
-    return [*found, ("imported", report(IMPORTED))]
+    return [*found, LAST_STEP]
 
 
 def execute(code: list[str], name: str) -> list[list[dict]]:
@@ -87,16 +104,20 @@ def execute(code: list[str], name: str) -> list[list[dict]]:
 
 def run(path: Path, store: Path) -> ChapterRun:
     """The outputs and numbers of the page at `path`, cached in the folder `store`."""
-    plan = steps(chapters.read(path))
+    return run_steps(steps(chapters.read(path)), path.stem, store)
+
+
+def run_steps(plan: list[tuple[str, str]], name: str, store: Path) -> ChapterRun:
+    """The results of a plan that ends in LAST_STEP, cached under `name`."""
     key = files.digest(plan, installed())
-    before, saved = digests(PACKAGE), store / f"{path.stem}.json"
+    before, saved = digests(PACKAGE), store / f"{name}.json"
     if saved.exists():
         last = ChapterRun(**json.loads(saved.read_bytes()))
         if last.key == key and last.files.items() <= before.items():
             return last
 
     started = time.perf_counter()
-    results = execute([code for _, code in plan], path.name)
+    results = execute([code for _, code in plan], name)
     outputs, numbers = [], dict[str, str]()
     for (kind, _), result in zip(plan, results, strict=True):
         if kind == "shown":
@@ -106,7 +127,7 @@ def run(path: Path, store: Path) -> ChapterRun:
             if text.startswith("-"):
                 text = "\N{MINUS SIGN}" + text[1:]
             if numbers.setdefault(expression, text) != text:
-                raise ValueError(f"{path.name}: `{expression}` has two values")
+                raise ValueError(f"{name}: `{expression}` has two values")
 
     imported = {Path(f).resolve() for f in results[-1][-1]["data"]["application/json"]}
     used = {n: digest for n, digest in before.items() if is_used(n, imported)}

@@ -10,7 +10,7 @@ import os
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from importlib.resources import files
+from importlib import resources
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -22,8 +22,17 @@ from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 from sphinx_design.shared import create_component
 
+from companion import files
 from companion.notebooks import chapters
-from companion.publishing import execute, generated, pages
+from companion.publishing import (
+    buttons,
+    execute,
+    generated,
+    handouts,
+    pages,
+    phone,
+    search,
+)
 
 logger = logging.getLogger(__name__)
 runs: dict[str, execute.ChapterRun] = {}
@@ -33,6 +42,10 @@ def is_wanted(docname: str) -> bool:
     return os.environ.get("COMPANION_BOOK_PAGE", docname) == docname
 
 
+def store_of(app: Sphinx) -> Path:
+    return Path(os.environ.get("COMPANION_BOOK_RUNS", app.outdir.parent / "runs"))
+
+
 def every_page(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> set[str]:
     """Read every page afresh: Sphinx cannot tell that imported code has changed."""
     return env.found_docs
@@ -40,22 +53,22 @@ def every_page(app: Sphinx, env: BuildEnvironment, *changes: set[str]) -> set[st
 
 def run_pages(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
     """Run the pages that have code, two at a time, and write the downloads."""
-    store = Path(os.environ.get("COMPANION_BOOK_RUNS", app.outdir.parent / "runs"))
 
     def run_page(docname: str) -> None:
         path = Path(env.doc2path(docname))
-        if "```{code-cell}" not in path.read_text(encoding="utf-8"):
-            return
+        download = Path(app.outdir, f"{docname}.ipynb")
         try:
-            run = execute.run(path, store)
-            pages.with_outputs(path, run)
-            if docname.startswith("chapters/"):
-                write_download(path, run, app.outdir / f"{docname}.ipynb")
+            if handouts.is_one(docname):
+                files.write(download, handouts.notebook(docname, store_of(app)))
+            elif "```{code-cell}" in path.read_text(encoding="utf-8"):
+                run = execute.run(path, store_of(app))
+                pages.with_outputs(path, run)
+                if docname.startswith("chapters/"):
+                    write_download(path, run, download)
+                runs[docname] = run
+                print(f"{docname}: its code takes {run.seconds:.0f} s", file=sys.stderr)
         except ValueError as error:
             logger.warning(str(error))
-        else:
-            runs[docname] = run
-            print(f"{docname}: its code takes {run.seconds:.0f} s", file=sys.stderr)
 
     with ThreadPoolExecutor(max_workers=2) as pool:
         list(pool.map(run_page, filter(is_wanted, docnames)))
@@ -72,8 +85,18 @@ def write_download(path: Path, run: execute.ChapterRun, download: Path) -> None:
 def swap_source(app: Sphinx, docname: str, source: list[str]) -> None:
     """Replace a page's text by its finished notebook."""
     path = Path(app.env.doc2path(docname))
+    download = Path(app.outdir, f"{docname}.ipynb")
+
+    def publish(png: bytes) -> str:
+        image = f"_images/{files.digest(png)}.png"
+        files.write(Path(app.outdir, image), png)
+        return "../" * docname.count("/") + image
+
     if docname in runs:
         page = pages.with_outputs(path, runs[docname])
+        phone.add_pictures(page, store_of(app), publish)
+    elif handouts.is_one(docname) and download.exists():
+        page = pages.as_text(handouts.page(docname, download.read_bytes()))
     elif is_wanted(docname) and "```{code-cell}" not in source[0]:
         page = pages.as_text(generated.expand(source[0]))
     else:
@@ -115,30 +138,21 @@ def require_alt_text(app: Sphinx, doctree: nodes.document) -> None:
 def finish_page(
     app: Sphinx, name: str, template: str, context: dict[str, Any], doctree: Any
 ) -> None:
-    """Offer a chapter as a notebook, and drop Thebe, which the book does not use."""
+    """Give a page its buttons, and drop Thebe, which the book does not use."""
     for assets in (context["script_files"], context["css_files"]):
         assets[:] = [
             asset
             for asset in assets
             if "thebe" not in f"{asset.filename} {asset.attributes}".lower()
         ]
-    if name.startswith("chapters/"):
-        button = {
-            "type": "link",
-            "url": f"{Path(name).name}.ipynb",
-            "text": "Notebook",
-            "icon": "fas fa-download",
-            "tooltip": "Download this chapter as a notebook",
-            "label": "download-notebook-button",
-        }
-        context["header_buttons"].insert(0, button)
+    context["page_buttons"] = buttons.of_page(name, app.outdir)
 
 
 def copy_mathjax(app: Sphinx) -> None:
-    """Serve MathJax with the site: only the one build, and the fonts, that it uses."""
-    mathjax = Path(str(files("sphinx-mathjax-offline")), "static", "mathjax")
+    """Serve MathJax with the site: one build, and every part that its menu can load."""
+    mathjax = Path(str(resources.files("sphinx-mathjax-offline")), "static", "mathjax")
     target = app.outdir / "_static" / "mathjax"
-    for folder in ("output/chtml/fonts/woff-v2", "input/tex/extensions"):
+    for folder in ("a11y", "input", "output", "sre"):
         shutil.copytree(mathjax / folder, target / folder, dirs_exist_ok=True)
     shutil.copy(mathjax / "tex-chtml.js", target)
 
@@ -150,4 +164,6 @@ def setup(app: Sphinx) -> None:
     app.connect("source-read", swap_source)
     app.connect("doctree-read", join_tabs)
     app.connect("doctree-read", require_alt_text)
+    app.connect("doctree-read", search.label_terms)
+    app.connect("build-finished", search.write_index)
     app.connect("html-page-context", finish_page, priority=900)

@@ -9,7 +9,7 @@ from nbformat import NotebookNode, v4
 from companion.notebooks import chapters
 from companion.publishing.execute import ChapterRun
 
-PROBLEM_SET = "](../../exercises/"  # on the site, such a link is a download
+PROBLEM_SET = re.compile(r"\]\(\.\./\.\./exercises/\w+/(\w+)\.ipynb\)")
 WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
@@ -52,7 +52,7 @@ def with_outputs(path: Path, run: ChapterRun) -> NotebookNode:
             describe_figure(cell, run.numbers, path.name)
         else:
             text = chapters.fill(cell.source, run.numbers)
-            cell.source = text.replace(PROBLEM_SET, "](path:../../exercises/")
+            cell.source = PROBLEM_SET.sub(r"](../sets/\1.md)", text)  # its page
     page.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
     return page
 

@@ -18,46 +18,20 @@ RAW_MATHS = r"""() => {
     article.querySelectorAll("pre, code, mjx-container, style").forEach(e => e.remove());
     return article.textContent.match(/.{0,20}(\$|\\[a-z(\[]).{0,20}/g) ?? [];
 }"""
-CUT_OFF = """() => [...document.querySelectorAll("html, div.math, div.math > *")]
+CUT_OFF = """() => [...document.querySelectorAll(
+        "html, div.math, div.math > *, :has(> table)")]
     .filter(e => e.clientWidth && e.scrollWidth > e.clientWidth + 2)
     .map(e => e.textContent.slice(0, 60))"""
+# A figure's text is at least 9/72 inch, at 220 dots to the inch. Under 10 px is too small.
+SMALL_TEXT = """() => [...document.querySelectorAll(".cell_output img")]
+    .filter(e => e.width && 9 / 72 * 220 * e.width / e.naturalWidth < 10)
+    .filter(e => innerWidth < 600).map(e => e.alt)"""
 
 UNFOLD = """document.querySelectorAll(".toggle-hidden > .admonition-title")
     .forEach(title => title.click())"""
 PLANTED = """<p style="color: #eee">$x$</p><img alt="none">
-<div class="math" tabindex="0"><p style="min-width: 900px">wide</p></div>"""
-
-
-@pytest.fixture
-def visit(address, browser):
-    """Open a page. The test fails if it logs an error or asks another host."""
-    contexts, faults = [], []
-
-    def only_this_host(route):
-        faults.append(f"request to {route.request.url}")
-        route.abort()
-
-    def note_error(message):
-        if message.type == "error":
-            faults.append(f"{message.text} at {message.location['url']}")
-
-    def open_page(name, width=1280, scheme="light"):
-        size = {"width": width, "height": 850}
-        contexts.append(browser.new_context(viewport=size, color_scheme=scheme))
-        page = contexts[-1].new_page()
-        page.route(lambda url: not url.startswith(address), only_this_host)
-        page.on("console", note_error)
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.goto(address + name)
-        page.evaluate(
-            "window.MathJax?.startup?.promise.then(() => document.fonts.ready)"
-        )
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert faults == []
+<div class="math" tabindex="0"><p style="min-width: 900px">wide</p></div>
+<div style="overflow: hidden"><table style="min-width: 900px"><tr><td>table"""
 
 
 def faults_of(page, **options):
@@ -69,6 +43,7 @@ def faults_of(page, **options):
         "raw maths": page.evaluate(RAW_MATHS),
         "bad maths": page.locator("mjx-merror, mjx-mtext[style*='red']").count(),
         "cut off": page.evaluate(CUT_OFF),
+        "small text": page.evaluate(SMALL_TEXT),
         "no image": page.evaluate("[...document.images].some(e => !e.naturalWidth)"),
     }
     found |= barriers(page, **options)
@@ -103,22 +78,17 @@ def test_a_page_is_whole_and_accessible(visit, name, width, scheme, other):
 def test_planted_faults_are_found(visit):
     page = visit("index.html", width=390)
     page.locator("article").evaluate("(e, html) => e.innerHTML += html", PLANTED)
-    assert set(faults_of(page)) == {
-        "raw maths",
-        "cut off",
-        "no image",
-        "color-contrast",
-    }
+    faults = faults_of(page)
+    assert set(faults) == {"raw maths", "cut off", "no image", "color-contrast"}
+    assert {"wide", "table"} <= set(faults["cut off"])
 
 
-def test_search_finds_a_chapter(visit):
-    page = visit("index.html")
-    page.locator(".search-button-field:visible").click()
-    page.keyboard.type("determinant")
-    page.keyboard.press("Enter")
-    page.wait_for_url("**/search.html?q=determinant")
-    page.locator("ul.search").get_by_role("link", name="Densities change").first.click()
-    expect(page.locator("article h1")).to_contain_text("Densities change")
+def test_a_figure_that_is_only_shrunk_is_found(visit):
+    page = visit("chapters/07_seventy_one_experiments.html", width=390)
+    page.locator("picture").first.evaluate(
+        "e => { e.firstChild.remove(); return e.lastChild.decode() }"
+    )
+    page.wait_for_function(f"({SMALL_TEXT})().length == 1")
 
 
 def test_the_phone_menu_leads_to_a_chapter(visit):

@@ -1,5 +1,6 @@
 """What the files in _build/html hold."""
 
+import json
 import re
 from functools import cache
 from urllib.parse import unquote, urlsplit
@@ -79,6 +80,52 @@ def test_no_link_is_broken(site):
     assert broken == []
 
 
+def test_every_result_of_a_search_has_its_place_and_no_markup(site):
+    script = (site / "sections.js").read_text(encoding="utf-8")
+    entries = json.loads(script[script.index("[") : -1])
+    for entry in entries:
+        name, _, anchor = entry["url"].partition("#")
+        assert parse(site / name).find(id=anchor), entry["url"]
+        if name.startswith(("chapters", "sets")):
+            text = " ".join([entry["heading"], *entry["prose"]])
+            assert not re.search(r"\\[a-z]|\$|\{eval", text), entry["url"]
+    explained = {word for entry in entries for word in entry["explains"]}
+    assert explained == {e["heading"] for e in entries if "#term-" in e["url"]}
+
+
+def test_every_link_of_the_glossary_is_to_a_section(site):
+    links = parse(site / "reference" / "glossary.html").select("article dd a")
+    assert len(links) > 40
+    assert [link["href"] for link in links if "#" not in link["href"]] == []
+
+
+@pytest.mark.parametrize("path", content.problem_sets(), ids=lambda path: path.stem)
+def test_a_problem_set_is_a_page_with_its_notebook(site, path):
+    page = parse(site / "sets" / f"{path.stem}.html")
+    assert (site / "sets" / path.name).read_bytes() == path.read_bytes()
+    headings = re.findall(r"(?m)^## ", "\n".join(sources(path)))
+    assert len(page.select("article h2")) == len(headings) > 6
+    for name in ("index.html", "guides/student.html"):
+        assert parse(site / name).select(f"article a[href$='sets/{path.stem}.html']")
+
+
+@pytest.mark.parametrize("name", content.PAPERS)
+def test_a_sample_paper_shows_the_questions_of_its_download(site, name):
+    page = parse(site / "papers" / f"{name}.html")
+    cells = nbformat.read(site / "papers" / f"{name}.ipynb", 4).cells
+    questions = [cell for cell in cells if cell.id.startswith("about_")]
+    assert len(page.select("article h2")) >= len(questions) >= 4
+    assert "# Run this cell" not in page.article.get_text()
+    for cell in questions:
+        words = re.findall(
+            r"(?<= )[a-z]{5,}(?= )", cell.outputs[0].data["text/markdown"]
+        )
+        assert words
+        assert all(word in page.article.get_text() for word in words)
+    for linking in ("index.html", "guides/student.html"):
+        assert parse(site / linking).select(f"article a[href$='papers/{name}.html']")
+
+
 @pytest.mark.parametrize("path", content.chapters(), ids=lambda path: path.stem)
 def test_a_chapter_shows_its_figures_and_offers_its_clean_notebook(site, path):
     page = parse(site / "chapters" / f"{path.stem}.html")
@@ -87,7 +134,7 @@ def test_a_chapter_shows_its_figures_and_offers_its_clean_notebook(site, path):
     assert len(page.select("article figcaption")) == captions > 0
     assert not chapters.RAW_MYST.search(page.article.get_text())
 
-    link = page.select_one("a.btn-download-notebook-button")["href"]
+    link = page.select_one("a.page-button[download]")["href"]
     download = nbformat.read(site / "chapters" / link, 4)
 
     def without_numbers(notebook):
