@@ -98,3 +98,23 @@ def test_leave_one_out_agrees_with_refitting(y, n):
 def test_leave_one_out_is_refused_where_it_is_improper():
     with pytest.raises(ValueError, match="improper"):
         exact.leave_one_out(*map(np.array, ODD["one mixed group"]))
+
+
+@pytest.mark.parametrize("rate", [1e-8, 0.2])
+def test_condensed_counts_give_the_same_density(monkeypatch, rate):
+    rng = np.random.default_rng(0)
+    n = rng.integers(1, 100_000, 3000)
+    y = np.maximum(rng.binomial(n, rate * rng.random(3000)), np.arange(3000) < 3)
+    few = marginal.tally(y, n)
+    monkeypatch.setattr(marginal, "MANY", np.inf)
+    every = marginal.tally(y, n)
+    assert len(few.n) < len(every.n) / 10
+
+    u, v = rng.uniform(-25, 5, 200), rng.uniform(-12, 45, 200)
+    # The terms add up to n log n for each group, and each is rounded in its 16th digit.
+    rounding = 1e-14 * (n * 45.0).sum()
+    found, expected = (marginal.logdensity(u, v, counts) for counts in (few, every))
+    np.testing.assert_allclose(found, expected, rtol=0, atol=rounding)
+    np.testing.assert_allclose(
+        *(marginal.conditional_u(v, x) for x in (few, every)), 1e-9
+    )

@@ -9,12 +9,15 @@ from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial.chebyshev import chebpts1, chebvander
 
 from companion.inference.tensors import Tensor
 
 type MeanPrior = tuple[float, float]  # a / (a + b) ~ Beta(alpha, beta)
 
 FLAT = (1.0, 1.0)  # the book's: see `hyperprior.py` for when it will not do
+MANY = 500  # distinct counts: any more are condensed
+NODES = 20  # that stand for all the counts from k to 2 k
 
 
 class Tally(NamedTuple):
@@ -34,12 +37,42 @@ def tally(y: np.ndarray, n: np.ndarray, mean_prior: MeanPrior = FLAT) -> Tally:
     """The sufficient statistics: how many groups have each y, each n - y and each n.
 
     The marginal likelihood is a sum of terms in one of the three, so 10,000 small groups
-    cost little more than 71. `mean_prior` is carried along for `logdensity`.
+    cost little more than 71. So do large ones, once `condense` has thinned out their
+    counts. `mean_prior` is carried along for `logdensity`.
     """
-    parts = [p for k in (y, n - y, n) for p in np.unique(k, return_counts=True)]
-    y_given_n = np.bincount(np.unique(n, return_inverse=True)[1], weights=y)
-    arrays = (part.astype(float) for part in [*parts, y_given_n])
-    return Tally._make([*arrays, mean_prior])
+
+    def totals(k: np.ndarray, *values: np.ndarray) -> list[np.ndarray]:
+        distinct, idx = np.unique(k, return_inverse=True)
+        sums = np.array([np.bincount(idx, x) for x in (np.ones(len(k)), *values)])
+        found = distinct.astype(float), sums
+        counts, weights = condense(*found) if len(distinct) > MANY else found
+        return [counts, *weights]
+
+    return Tally._make([*totals(y), *totals(n - y), *totals(n, y), mean_prior])
+
+
+def condense(k: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A few counts, and weights for them, that give the same sums of a smooth f(k).
+
+    From k to 2 k, a log rising factorial is a polynomial to within rounding: the error of
+    Chebyshev interpolation falls by a factor of 5.8 with each node. So in each such range,
+    find the weights at the nodes that give every polynomial the same sum as before.
+
+    Args:
+        k: The distinct counts: shape (count,).
+        weights: One row for each sum to preserve: shape (sum, count).
+    """
+    octaves, nodes, parts = np.frexp(k)[1], chebpts1(NODES), []
+    for octave in np.unique(octaves):
+        some, theirs = k[octaves == octave], weights[:, octaves == octave]
+        if len(some) > NODES:
+            middle, half = (some.max() + some.min()) / 2, np.ptp(some) / 2
+            moments = theirs @ chebvander((some - middle) / half, NODES - 1)
+            theirs = np.linalg.solve(chebvander(nodes, NODES - 1).T, moments.T).T
+            some = middle + half * nodes
+        parts.append(np.vstack([some, theirs]))
+    table = np.hstack(parts)
+    return table[0], table[1:]
 
 
 def log_rising(a: Tensor, k: Tensor, xp: ModuleType = np) -> Tensor:
