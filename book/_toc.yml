@@ -24,6 +24,7 @@ parts:
   - caption: Guides
     chapters:
       - file: guides/student
+      - file: guides/own_data
       - file: guides/instructor
       - file: guides/papers
       - file: guides/exercises

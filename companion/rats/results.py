@@ -114,10 +114,11 @@ def compare(fits: Iterable[xr.DataTree] | Mapping[str, xr.DataTree]) -> pd.DataF
             return loo(fit)
         same, wanted = own_fits.unchanged(y, n - y), "each group's count"
         elpd = cross_validation.loo(own_fits.log_likelihood(name, fit, same, wanted))
-        if np.any(elpd.unreliable):
+        if doubts := np.count_nonzero(np.asarray(elpd.unreliable)):
             warnings.warn(
-                f"PSIS probably flatters {name!r}. If its groups have parameters of "
-                "their own, integrate those out of its log likelihood.",
+                f"PSIS probably flatters {name!r} on {doubts:,} of the {len(y):,} groups. "
+                "If its log likelihood still depends on parameters of each group's own, "
+                "integrate those out.",
                 skip_file_prefixes=(diagnostics.PACKAGE,),
             )
         return elpd
