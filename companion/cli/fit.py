@@ -1,5 +1,6 @@
 """`companion fit rats` and `companion fit growth`"""
 
+import os
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -42,6 +43,12 @@ Reference = Annotated[
 Overwrite = Annotated[
     bool, typer.Option("--overwrite", help="Replace earlier results in DIR.")
 ]
+
+
+@app.callback()
+def _without_windows() -> None:
+    # Figures only go to files. On a desktop, Matplotlib would start Tk to draw them.
+    os.environ["MPLBACKEND"] = "agg"
 
 
 @app.command()
