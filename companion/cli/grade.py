@@ -46,7 +46,10 @@ def grade(
         ),
     ] = False,
 ) -> None:
-    """Grade a class into an nbgrader course, which is made if it is missing."""
+    """Grade a class into an nbgrader course, which is made if it is missing.
+
+    Students' code runs confined: by the kernel on Linux, elsewhere in Docker or Podman.
+    """
     from rich import progress
     from rich.console import Console
 
@@ -75,6 +78,7 @@ def grade(
             confined=not unconfined,
             workers=workers,
             progress=lambda done, total: bar.update(task, completed=done, total=total),
+            say=lambda words: console.out(words, highlight=False),
         )
     kept = sum(r.status == "graded" for r in summary.results) - summary.marked
     typer.echo(

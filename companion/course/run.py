@@ -16,17 +16,14 @@ from companion.course.layout import SETTINGS, Course, create, open_course
 from companion.course.lms import enrolment
 from companion.course.marking import Marking
 from companion.course.reports import writing
-from companion.notebooks import (
-    Limits,
-    Marker,
-    cannot_confine,
-)
+from companion.notebooks import Limits, Marker
+from companion.sandbox import ContainerError, image_if_needed
 
 type Progress = Callable[[int, int], None]  # how many are marked, and out of how many
 
 ALTERNATIVES = (
-    "Grade on a Linux machine with kernel 5.13 or later. Or add --unconfined, inside a "
-    "virtual machine that holds nothing else: students' code can then do whatever you "
+    "Or grade on a Linux machine with kernel 5.13 or later. Or add --unconfined, inside "
+    "a virtual machine that holds nothing else: students' code can then do whatever you "
     "can."
 )
 
@@ -51,15 +48,19 @@ def grade(
     confined: bool = True,
     workers: int | None = None,
     progress: Progress = lambda done, total: None,
+    say: Callable[[str], object] = str,
 ) -> Summary:
     """Grade a folder or archive into the course `root`, which is made if need be.
 
-    `again` also marks unchanged work: all of it, or one set's, or one student's.
+    `again` also marks unchanged work: all of it, or one set's, or one student's. `say`
+    is told if students' code has to run in containers.
     """
-    if confined and (reason := cannot_confine()):
-        raise ValueError(f"{reason} {ALTERNATIVES}")
     if source and not source.exists():
         raise ValueError(f"There is no folder or archive {source}.")
+    try:  # before the course is touched, so that a failure leaves it as it was
+        image = image_if_needed(say) if confined else None
+    except ContainerError as error:
+        raise ValueError(f"{error}\n{ALTERNATIVES}") from None
     if source and not (root / SETTINGS).exists():
         create(root)
     with open_course(root) as course:
@@ -81,6 +82,7 @@ def grade(
             with Marker(
                 course.seed,
                 confined=confined,
+                image=image,
                 workers=workers,
                 limits=limits_of(course),
                 hidden=hidden,

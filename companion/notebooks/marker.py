@@ -23,6 +23,8 @@ from companion.notebooks.problem_sets import ProblemSet, recognise
 from companion.notebooks.reading import Node
 from companion.notebooks.running import NotebookRun, Task
 from companion.sandbox import (
+    ContainerLauncher,
+    Image,
     Launcher,
     Limits,
     SandboxFault,
@@ -45,6 +47,7 @@ class Marker:
     Args:
         seed: Chooses the inputs. A notebook is given them, but never the seed.
         confined: Whether notebooks are shut off from files, network and processes.
+        image: Where to confine them, if not on this machine: see `image_if_needed`.
         workers: How many run at once. By default, one a core as far as memory allows.
         hidden: Paths that confined code must not be able to read. This is checked.
     """
@@ -54,11 +57,12 @@ class Marker:
         seed: int = 0,
         *,
         confined: bool = True,
+        image: Image | None = None,
         workers: int | None = None,
         limits: Limits | None = None,
         hidden: Iterable[Path] = (),
     ) -> None:
-        if confined and (reason := cannot_confine()):
+        if confined and not image and (reason := cannot_confine()):
             raise ValueError(reason)
         for path in filter(is_readable, hidden if confined else ()):
             raise ValueError(
@@ -66,9 +70,11 @@ class Marker:
                 "code can read. Move it somewhere else."
             )
         self.seed, self.confined, self.limits = seed, confined, limits or Limits()
-        self.workers = workers or default_workers(self.limits)
+        self.image = image
+        usual = image.workers if image else default_workers
+        self.workers = workers or usual(self.limits)
         self._pool = ThreadPoolExecutor(self.workers)
-        self._launchers: dict[ProblemSet, Launcher] = {}
+        self._launchers: dict[ProblemSet, Launcher | ContainerLauncher] = {}
         self._tasks: dict[ProblemSet, dict[str, Task]] = {}
         self._running: dict[Future, Job] = {}
 
@@ -154,23 +160,22 @@ class Marker:
             self._tasks[problem_set] = tasks
         return tasks
 
-    def _launcher(self, problem_set: ProblemSet) -> Launcher:
+    def _launcher(self, problem_set: ProblemSet) -> Launcher | ContainerLauncher:
         """All the variants of a paper share one, which is told nothing of any."""
         shared = problem_set.base or problem_set
         if shared not in self._launchers:
             running = [job.problem_set for job in self._running.values()]
             busy = {one.base or one for one in running}
             idle = [one for one in self._launchers if one not in busy]
-            while idle and len(self._launchers) >= MAX_WARM_SETS:
+            most = 1 if self.image else MAX_WARM_SETS  # there, each worker keeps one
+            while idle and len(self._launchers) >= most:
                 self._launchers.pop(idle.pop(0)).close()
             private = {exercise.name for exercise in problem_set.private}
             load = f"from {probing.__name__} import find, rehearse\n"
             split = "from companion.sandbox.statements import split\n"
             given = [c for c in problem_set.release.cells if c.cell_type == "code"]
             public = [name for name in problem_set.worth if name not in private]
-            self._launchers[shared] = Launcher(
-                self.limits,
-                confined=self.confined,
+            self._launchers[shared] = self._new_launcher(
                 warm_up=[
                     *imports(problem_set),
                     "from companion import check",
@@ -186,6 +191,11 @@ class Marker:
                 ],
             )
         return self._launchers[shared]
+
+    def _new_launcher(self, **code: list[str]) -> Launcher | ContainerLauncher:
+        if self.image:
+            return ContainerLauncher(self.image, self.limits, **code)
+        return Launcher(self.limits, confined=self.confined, **code)
 
 
 def _at_home(problem_set: ProblemSet, name: str, only_worked: bool) -> BaseExercise:

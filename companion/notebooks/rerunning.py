@@ -18,7 +18,13 @@ from companion.notebooks.probing import tidy
 from companion.notebooks.problem_sets import ProblemSet
 from companion.notebooks.reading import Node
 from companion.notebooks.running import NotebookRun
-from companion.sandbox import Launcher, SandboxFault, Session, Statement
+from companion.sandbox import (
+    ContainerLauncher,
+    Launcher,
+    SandboxFault,
+    Session,
+    Statement,
+)
 
 MAX_SIZE = 40 * 2**20  # characters of all that one notebook shows
 
@@ -62,10 +68,8 @@ class Rerunner(Marker):
         while running:
             yield finish_one()
 
-    def _for_figures(self, problem_set: ProblemSet) -> Launcher:
-        self._launchers[problem_set] = Launcher(
-            self.limits,
-            confined=self.confined,
+    def _for_figures(self, problem_set: ProblemSet) -> Launcher | ContainerLauncher:
+        self._launchers[problem_set] = self._new_launcher(
             warm_up=[*imports(problem_set), "import matplotlib.pyplot", *FOR_A_PAPER],
         )
         return self._launchers[problem_set]

@@ -16,7 +16,15 @@ from companion.grading.verdict import Failure
 from companion.notebooks.dependencies import At, Dependencies
 from companion.notebooks.planning import Cell
 from companion.notebooks.probing import read_reply, tidy
-from companion.sandbox import Died, Launcher, SandboxFault, Session, Statement, Stopped
+from companion.sandbox import (
+    ContainerLauncher,
+    Died,
+    Launcher,
+    SandboxFault,
+    Session,
+    Statement,
+    Stopped,
+)
 
 MAX_STOPS = 20
 MAX_NOTES = 30
@@ -65,7 +73,7 @@ class NotebookRun:
         passed_over: The exercises that were checked in further versions than those.
     """
 
-    launcher: Launcher
+    launcher: Launcher | ContainerLauncher
     cells: list[Cell]
     tasks: dict[str, Task]
     files: Mapping[str, Path] = field(default_factory=dict)
@@ -90,7 +98,7 @@ class NotebookRun:
                     if self._step in deaths or not isinstance(stop, Died):
                         self._give_up(stop)
                     deaths.add(self._step)
-                    self._seconds += session.meter.seconds if session.meter else 0
+                    self._seconds += session.seconds
         raise SandboxFault("Too many of its statements had to be stopped.")
 
     @property
@@ -240,7 +248,7 @@ class NotebookRun:
         self, session: Session, method: str, *arguments: Any, samples: bool = False
     ) -> Any:
         limit = self.launcher.limits.notebook_seconds
-        if session.meter and self._seconds + session.meter.seconds > limit:
+        if self._seconds + session.seconds > limit:
             raise SandboxFault(
                 f"Its cells together ran for more than {limit:g} seconds."
             )

@@ -1,5 +1,9 @@
 from .confinement import cannot_confine as cannot_confine
 from .confinement import is_readable as is_readable
+from .containers.engine import ContainerError as ContainerError
+from .containers.image import Image as Image
+from .containers.image import image_if_needed as image_if_needed
+from .containers.launching import ContainerLauncher as ContainerLauncher
 from .launching import Launcher as Launcher
 from .limits import Limits as Limits
 from .limits import SandboxFault as SandboxFault

@@ -59,6 +59,7 @@ def libraries() -> list[Path]:
     folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), str(PACKAGE)]
     folders += [path for path in sys.path if path.endswith("-packages")]  # layered ones
     folders += [f"{sys.prefix}/lib", f"{sys.base_prefix}/lib"]
+    folders += [f"{sys.base_prefix}/DLLs"]  # on Windows, the compiled standard library
     folders += [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
     return [Path(folder).resolve() for folder in folders]
 
@@ -117,6 +118,8 @@ def confine(folder: Path, limits: Limits, linked: Sequence[Path] = ()) -> None:
     _restrict_resources(limits)
     _restrict_files(folder, linked)
     calls.load()
+    for path in linked:  # on a bind mount Landlock may refuse what it has allowed
+        os.close(os.open(path, os.O_RDONLY))
 
 
 def _restrict_resources(limits: Limits) -> None:

@@ -21,7 +21,7 @@ import psutil
 from companion.sandbox import samplers
 from companion.sandbox.confinement import SCRATCH, python_command
 from companion.sandbox.limits import Limits, SandboxFault, Stopped
-from companion.sandbox.session import Session
+from companion.sandbox.session import LocalSession
 
 CAN_FORK = sys.platform == "linux"
 WARM_UP_SECONDS = 600
@@ -51,7 +51,7 @@ class Launcher:
         if confined:
             self.warm_up.insert(0, "import landlock, pyseccomp")
         self.home = Path(tempfile.mkdtemp(prefix="companion-")).resolve()
-        self.sessions: set[Session] = set()
+        self.sessions: set[LocalSession] = set()
         self.lock, self.closed = threading.Lock(), False
         self.compiled, self._samplings = self.home / samplers.CACHE, itertools.count(1)
         if self.forks:
@@ -60,7 +60,7 @@ class Launcher:
     @contextmanager
     def session(
         self, files: Mapping[str, Path] = {}, read_only: Mapping[str, Path] = {}
-    ) -> Iterator[Session]:
+    ) -> Iterator[LocalSession]:
         """A new process, in a folder with copies of `files`. Both go afterwards.
 
         The `read_only` files are there too. Confined code cannot change or replace them.
@@ -95,9 +95,11 @@ class Launcher:
 
     def _begin(
         self, files: Mapping[str, Path], read_only: Mapping[str, Path]
-    ) -> Session:
+    ) -> LocalSession:
         cause: object = "It was closed."
-        for _ in range(3):  # something may have killed a process of ours
+        # Something may have killed a process of ours. Or the files are in a folder that
+        # Docker Desktop shares, which Landlock cannot open to confined code.
+        for tries in range(3):
             session = None
             try:
                 if self.closed:
@@ -107,7 +109,7 @@ class Launcher:
                 if self.compiled.exists():
                     copy = session.folder / SCRATCH / samplers.CACHE
                     shutil.copytree(self.compiled, copy, copy_function=shutil.copyfile)
-                session.begin(self.confined, files, read_only)
+                session.begin(self.confined, files, read_only, link_to_copies=tries > 0)
                 if not self.closed:
                     return session
             except (EOFError, OSError, psutil.Error, SandboxFault) as error:
@@ -117,13 +119,13 @@ class Launcher:
                 session.close()
         raise SandboxFault(f"The sandbox could not start. {cause}")
 
-    def _spawn(self) -> Session:
+    def _spawn(self) -> LocalSession:
         process: Any = self._python(f"fresh({os.getpid()})", stdout=subprocess.PIPE)
         session = self._session(process.stdin, process.stdout)
         session.after_close = lambda: (process.kill(), process.wait())
         return session
 
-    def _fork(self) -> Session:
+    def _fork(self) -> LocalSession:
         with self.lock:
             while not self.ready or self.parent.poll() is not None:
                 self._await_parent()
@@ -138,9 +140,9 @@ class Launcher:
                 os.close(their_output)
         return self._session(*streams)
 
-    def _session(self, requests: Any, replies: Any) -> Session:
+    def _session(self, requests: Any, replies: Any) -> LocalSession:
         folder = Path(tempfile.mkdtemp(dir=self.home))
-        return Session(requests, replies, folder, self.limits)
+        return LocalSession(requests, replies, folder, self.limits)
 
     def _start_parent(self) -> None:
         self.control, theirs = socket.socketpair()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 import psutil
 
@@ -22,32 +22,57 @@ class Died(Stopped):
     """The process ended in mid-step, by its own hand or by another's."""
 
 
-class Session:
+class Session(Protocol):
     """Calls the methods of a `Shell` in another process, each under the limits.
 
     After any error it is of no more use.
     """
+
+    @property
+    def seconds(self) -> float:
+        """What its steps have used so far."""
+
+    def call(self, method: str, *arguments: Any, samples: bool = False) -> Any:
+        """The method's result: plain data of any form, as the notebook may forge it."""
+
+
+class LocalSession:
+    """A `Session` whose process is on this machine."""
 
     def __init__(
         self, requests: IO[bytes], replies: IO[bytes], folder: Path, limits: Limits
     ) -> None:
         self.requests, self.replies = requests, replies
         self.folder, self.limits = folder, limits
+        self.copies = folder.with_name(f"{folder.name}.copies")
         self.meter: Meter | None = None
         self.after_close: Callable[[], Any] = lambda: None
 
+    @property
+    def seconds(self) -> float:
+        return self.meter.seconds if self.meter else 0.0
+
     def begin(
-        self, confined: bool, files: Mapping[str, Path], read_only: Mapping[str, Path]
+        self,
+        confined: bool,
+        files: Mapping[str, Path],
+        read_only: Mapping[str, Path],
+        link_to_copies: bool = False,
     ) -> None:
         """No code of the notebook's has run yet, so this one reply can be believed.
 
-        Where confinement will guard a read-only file, it is linked and not copied.
+        Where confinement will guard a read-only file, it is linked: to the original, or
+        to a copy beside the folder.
         """
-        linked = []
+        linked: list[Path] = []
         for name, original in {**files, **read_only}.items():
             if (copy := (self.folder / name).resolve()).is_relative_to(self.folder):
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 if confined and name in read_only:
+                    if link_to_copies:
+                        self.copies.mkdir(exist_ok=True)
+                        near = self.copies / str(len(linked))
+                        original = shutil.copyfile(original, near)
                     linked.append(original.resolve(strict=True))
                     copy.symlink_to(linked[-1])
                 else:
@@ -61,7 +86,6 @@ class Session:
         self.meter = Meter(psutil.Process(reply["pid"]), self.folder, self.limits)
 
     def call(self, method: str, *arguments: Any, samples: bool = False) -> Any:
-        """The method's result: plain data of any form, as the notebook may forge it."""
         assert self.meter
         self.meter.start(samples)
         reply: Future = Future()
@@ -90,6 +114,7 @@ class Session:
             with suppress(OSError):
                 stream.close()
         self.after_close()
+        shutil.rmtree(self.copies, ignore_errors=True)
         with suppress(RecursionError):
             shutil.rmtree(self.folder, ignore_errors=True)
 

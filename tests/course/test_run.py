@@ -245,10 +245,12 @@ def test_a_second_grader_is_turned_away(graded):
 
 
 def test_it_refuses_where_it_cannot_confine(room, monkeypatch):
-    monkeypatch.setattr("companion.course.run.cannot_confine", lambda: "No Landlock.")
+    asked = "companion.sandbox.containers.image.cannot_confine"
+    monkeypatch.setattr(asked, lambda: "No Landlock.")
+    monkeypatch.setenv("PATH", str(room.home))  # nor is there Docker or Podman
     source = room.folder({"ann.ipynb": notebook()})
     refusal = room.run("grade", source, fails=True)
-    assert all(word in refusal for word in ("No Landlock.", "5.13", "--unconfined"))
+    assert all(word in refusal for word in ("No Landlock.", "Podman", "--unconfined"))
     assert not room.root.exists()
     room.run("grade", source, "--unconfined")
     assert room.column("status") == {"ann": "graded"}

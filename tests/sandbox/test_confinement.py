@@ -85,3 +85,20 @@ def test_a_warm_up_that_starts_a_thread_is_left_out():
 def test_a_course_among_the_libraries_is_refused():
     with pytest.raises(ValueError, match="code can read"):
         Marker(hidden=[Path(sysconfig.get_path("purelib"), "course")])
+
+
+def test_a_file_that_landlock_cannot_open_is_linked_from_a_copy(tmp_path):
+    """As on a bind mount of Docker Desktop's, where its rules have no effect."""
+    (table := tmp_path / "table.csv").write_text("1", encoding="utf-8")
+    no_rule = (
+        "from companion.sandbox import confinement as c\n"
+        "c._restrict_files = lambda folder, linked, real=c._restrict_files: "
+        "real(folder, [path for path in linked if path.name != 'table.csv'])"
+    )
+    launcher = Launcher(Limits(), confined=True, warm_up=[no_rule])
+    with launcher.session({}, {"table.csv": table}) as session:
+        assert guards.run(session, "assert open('table.csv').read() == '1'") == ""
+        for attempt in ("open('table.csv', 'w')", "import os; os.remove('table.csv')"):
+            assert "PermissionError" in guards.run(session, attempt)
+    assert not session.copies.exists()
+    launcher.close()

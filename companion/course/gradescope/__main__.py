@@ -39,7 +39,7 @@ STUDENT, TEAM = "student", "those who handed in"
 MAX_FILES, MAX_TOTAL = 1000, 4 * MAX_BYTES
 UNCONFINED = (
     "Students' code cannot be confined here, so none was run. Mark with `companion "
-    "grade` on a Linux machine, or build the autograder with --unconfined: a student's "
+    "grade` on your computer, or build the autograder with --unconfined: a student's "
     "code could then read the seed and write its own result."
 )
 SETTLE = (

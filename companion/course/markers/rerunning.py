@@ -14,9 +14,10 @@ from companion.course.markers import answers
 from companion.course.marking import HANDED_IN, OPENING
 from companion.course.reports import analysis
 from companion.grading.practice import codec
-from companion.notebooks import ProblemSet, cannot_confine, read_notebook, written
+from companion.notebooks import ProblemSet, read_notebook, written
 from companion.notebooks.reading import Node, supply
 from companion.notebooks.rerunning import Rerunner
+from companion.sandbox import ContainerError, image_if_needed
 
 
 class Unconfinable(ValueError):
@@ -115,11 +116,13 @@ def rerun(
             due.append(owners)
     if not due:
         return tally
-    if how.confined and (reason := cannot_confine()):
+    try:
+        image = image_if_needed(how.say) if how.confined else None
+    except ContainerError as error:
         raise Unconfinable(
-            f"{reason} Use a Linux machine, or `companion course rerun --unconfined` "
+            f"{error}\nOr use a Linux machine, or `companion course rerun --unconfined` "
             "inside a virtual machine that holds nothing else."
-        )
+        ) from None
 
     how.say(
         f"Running {len(due)} notebook{'s' * (len(due) > 1)}. Ctrl-C keeps those done."
@@ -128,6 +131,7 @@ def rerun(
         TemporaryDirectory(prefix="companion-") as scratch,
         Rerunner(
             confined=how.confined,
+            image=image,
             workers=how.workers,
             limits=run.limits_of(course),
             hidden=[course.root],
