@@ -64,7 +64,9 @@ def instructor():
     (handed_in := Path("copies rendues")).mkdir()
     shutil.copy(WORKBOOK / "solutions/ps5_jacobians.ipynb", handed_in / "Zoë.ipynb")
     shutil.copy(WORKBOOK / "ps5_jacobians.ipynb", handed_in / "Jo Roe.ipynb")
-    run("grade", handed_in, "--course", COURSE)
+    # Elsewhere it would need Docker, which .ci/container tries.
+    trusting = ["--unconfined"] * (sys.platform != "linux")
+    run("grade", handed_in, "--course", COURSE, *trusting)
     lines = (COURSE / "grades.csv").read_text(encoding="utf-8").splitlines()
     marks = {row["student"]: row["auto_score"] for row in csv.DictReader(lines)}
     assert marks == {"Zoë": "10", "Jo Roe": "0"}, marks
