@@ -32,6 +32,7 @@ parts:
       - file: guides/formgrader
       - file: guides/markers
       - file: guides/gradescope
+      - file: guides/computers
   - caption: Reference
     chapters:
       - file: reference/mistakes
