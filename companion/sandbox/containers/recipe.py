@@ -73,10 +73,16 @@ def versions(requirements: list[str]) -> list[str]:
         if not match or match[0] in seen:
             continue
         seen.add(match[0])
-        for found in [*metadata.distributions(name=match[1])][:1]:
+        if found := _installed(match[1]):
             pins.add(f"{found.name}=={found.version.partition('+')[0]}")
             waiting += _needs(match[1], re.findall(r"[\w.-]+", match[2] or ""))
     return sorted(pins)
+
+
+def _installed(name: str) -> metadata.Distribution | None:
+    """Not one of setuptools' own copies, which importing it adds to the path."""
+    path = [folder for folder in sys.path if not folder.endswith("_vendor")]
+    return next(iter(metadata.distributions(name=name, path=path)), None)
 
 
 def _needs(name: str, extras: list[str] | None = None) -> list[str]:
@@ -92,7 +98,7 @@ def _more() -> list[str]:
     names = sorted(os.environ.get(MORE, "").replace(",", " ").split())
     for name in names:
         is_name = re.fullmatch(r"\w[\w.-]*", name)
-        if not (is_name and [*metadata.distributions(name=name)]):
+        if not (is_name and _installed(name)):
             raise ContainerError(
                 f"{MORE} has {name!r}, which is not the name of an installed library. "
                 "Install it beside the companion, so that the image has the same version."

@@ -81,6 +81,14 @@ def test_the_image_has_our_versions_and_no_notebook(engines, monkeypatch, tmp_pa
     assert recipe.tag(recipe.files()) != recipe.tag(before)
 
 
+def test_a_vendored_library_does_not_cause_a_new_build(monkeypatch, tmp_path):
+    (info := tmp_path / "_vendor/numpy-1.0.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text("Name: numpy\nVersion: 1.0\n", "utf-8")
+    ours = version("numpy")
+    monkeypatch.syspath_prepend(info.parent)
+    assert recipe.versions(["numpy"]) == [f"numpy=={ours}"]
+
+
 @pytest.mark.parametrize(
     ("name", "value"),
     [
