@@ -35,8 +35,8 @@ def setting(design: Design, groups: int, where: str) -> str:
     ]
     return paragraphs(
         f"{story.setting.format(count=COUNTS[groups])} The table `{where}` has a row for "
-        f"each {story.row}. One {story.group} has far fewer than the others. (The study "
-        "is invented, and its data are simulated.)",
+        f"each {story.row}. One {story.group} has far fewer rows than the others. (The "
+        "study is invented, and its data are simulated.)",
         table(["Column", "Holds"], [(f"`{k}`", capital(text)) for k, text in rows]),
     )
 

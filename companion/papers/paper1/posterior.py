@@ -76,7 +76,7 @@ def question(
         hints=HINTS,
         simulated_from=simulated_from,
     )
-    where = f" Work out each of them {design.story.x.at(x)}." if design.slope else ""
+    where = f" Each is for the case {design.story.x.at(x)}." if design.slope else ""
     made = numbers.question(
         asked.exercise,
         wanted,

@@ -49,8 +49,9 @@ def story(case: Case, groups: int) -> str:
         table(["Column", "Holds"], [(f"`{k}`", capital(text)) for k, text in columns]),
         f"**The decision.** {case.told}",
         f"The actions are to {decision.action.format('$k$')}, where $k$ is "
-        f"{', '.join(first)} or {last}. Write $\\tilde y$ for `{story.y}` in a new "
-        f"{story.row}. Then the loss in {'pence' if decision.pence else 'pounds'} is",
+        f"{', '.join(first)} or {last}. Let $\\tilde y$ be the value of `{story.y}` "
+        "that is still to come. Then the loss in "
+        f"{'pence' if decision.pence else 'pounds'} is",
         "$$\nL(k, \\tilde y) = " + case.formula("\\tilde y", latex=True) + " .\n$$",
         " ".join(notes),
     )
