@@ -1,5 +1,7 @@
 """`companion fit rats` and `companion fit growth`"""
 
+import atexit
+import gc
 import os
 import warnings
 from collections.abc import Callable, Iterator
@@ -34,6 +36,7 @@ Decimal = Annotated[
 ENGINE = typer.Option(help="By default, the fastest that is right for the model.")
 Draws = Annotated[int, typer.Option(help="How many draws in each of four chains.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same draws.")]
+Figures = Annotated[bool, typer.Option(help="Drawing them takes most of the time.")]
 Reference = Annotated[
     float | None,
     typer.Option(
@@ -51,7 +54,23 @@ def _without_windows() -> None:
     os.environ["MPLBACKEND"] = "agg"
 
 
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Libraries and figures are millions of objects that last until the command ends.
+
+    Searching them for garbage, on the way and again at exit, takes a fifth of the time.
+    """
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 @app.command()
+@_seldom_collecting()
 def rats(
     out: Out,
     file: File = None,
@@ -63,6 +82,7 @@ def rats(
     engine: Annotated[Literal["exact", "pymc", "blackjax"], ENGINE] = "exact",
     draws: Draws = 1000,
     seed: Seed = 0,
+    figures: Figures = True,
     overwrite: Overwrite = False,
 ) -> None:
     """Rates that vary between groups: y events in n trials, one row a group."""
@@ -73,17 +93,17 @@ def rats(
         data = clean(frame, names=names, decimal=decimal)
 
     # After the checks, as these load slowly.
+    from companion import rats as study
     from companion.inference.results import export
-    from companion.rats import fit, plots, summary
 
     export.require_folder(out, overwrite)
-    result = _quietly(fit, data, engine=engine, draws=draws, seed=seed)
-    typer.echo(
-        export.save(out, result, summary(result), plots.figures(result), overwrite)
-    )
+    result = _quietly(study.fit, data, engine=engine, draws=draws, seed=seed)
+    drawn = study.plots.figures(result) if figures else {}
+    typer.echo(export.save(out, result, study.summary(result), drawn, overwrite))
 
 
 @app.command()
+@_seldom_collecting()
 def growth(
     out: Out,
     file: File = None,
@@ -125,6 +145,7 @@ def growth(
     ] = None,
     draws: Draws = 1000,
     seed: Seed = 0,
+    figures: Figures = True,
     overwrite: Overwrite = False,
 ) -> None:
     """Growth curves: the taxon, age and mass of each animal, one row an animal."""
@@ -134,13 +155,13 @@ def growth(
     with plain_notes():
         data = clean(frame, names=names, decimal=decimal, age_offset=age_offset)
 
-    from companion.growth import fit, plots
+    from companion import growth as study
     from companion.inference.results import export
     from companion.inference.results.summary import summarise
 
     export.require_folder(out, overwrite)
     result = _quietly(
-        fit,
+        study.fit,
         data,
         curve=curve,
         pooling=pooling,
@@ -153,7 +174,8 @@ def growth(
         seed=seed,
     )
     summary = summarise(result["posterior"].to_dataset())
-    typer.echo(export.save(out, result, summary, plots.figures(result), overwrite))
+    drawn = study.plots.figures(result) if figures else {}
+    typer.echo(export.save(out, result, summary, drawn, overwrite))
 
 
 @contextmanager

@@ -185,7 +185,7 @@ def verdict(table: pd.DataFrame) -> str:
     behind = -rest["difference"] > 2 * rest["difference_se"]
     text = f"{best} has the best score."
     if table["unreliable"].iloc[0]:
-        text += " But that settles nothing yet."
+        text += " But its lead is in doubt."
     elif behind.all():
         text += " It leads every other by more than two standard errors."
     else:

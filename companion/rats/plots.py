@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from scipy.special import expit
@@ -238,7 +239,10 @@ def _bars(ax: Axes, heights: pd.Series, label: str, colour: str) -> None:
     if len(rows) <= MAX_LABELS:
         ax.bar(rows, heights, color=colour)
     else:
-        ax.vlines(rows, 0, heights, color=colour, linewidth=0.6, rasterized=True)
+        ends = np.stack([np.c_[rows, 0 * rows], np.c_[rows, heights]], axis=1)
+        ax.add_collection(
+            LineCollection(list(ends), color=colour, linewidth=0.6, rasterized=True)
+        )
     ax.set(ylabel=label, ylim=(0, 1.3 * heights.max()))
 
 

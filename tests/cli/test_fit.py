@@ -77,7 +77,7 @@ def test_a_failed_save_leaves_earlier_results_whole(tmp_path, monkeypatch):
 
     run("rats", "--out", tmp_path)
     before = contents(tmp_path)
-    monkeypatch.setattr(Figure, "savefig", full_disk)
+    monkeypatch.setattr("matplotlib.image.imsave", full_disk)
     result = run("rats", "--out", tmp_path, "--seed", 1, "--overwrite")
     assert (result.exit_code, contents(tmp_path)) == (1, before)
 

@@ -87,12 +87,14 @@ def test_a_comparison_has_the_exact_scores_and_takes_an_own_fit(made, tmp_path):
 
 def test_from_a_table_with_age_zero_and_no_taxon_to_a_prediction(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(growth.plots, "figures", lambda fit: {})
     rows = "Pup,Day,Grams\nA,0,6\nA,7,15\nA,14,31\nB,0,5\nB,7,14\nB,14,25\n"
     (tmp_path / "t.csv").write_text(rows)
     fit = ["fit", "growth", "t.csv", "--age", "day", "--mass", "grams", "--out", "fit"]
     assert "--age-offset" in run(*fit).output
-    assert run(*fit, "--age-offset", 21, "--animal", "pup").exit_code == 0
+    assert (
+        run(*fit, "--age-offset", 21, "--animal", "pup", "--no-figures").exit_code == 0
+    )
+    assert list(tmp_path.glob("fit/*.png")) == []
     result = run("predict", "fit", "--out", "p.csv")
     assert "'Pup' are treated as independent" in result.stderr
     found = pd.read_csv("p.csv", index_col="Day")

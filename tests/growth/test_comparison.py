@@ -116,7 +116,7 @@ def test_an_own_fit_is_flagged_where_ours_is_refitted(fitted):
     assert table.loc["book", "elpd"] == pytest.approx(0.9823, abs=2e-4)
     assert table.loc["book", "unreliable"] == 0 < table.loc["own", "unreliable"]
     assert "The score of own is unreliable" in cross_validation.verdict(table)
-    assert "settles nothing" in cross_validation.verdict(table)
+    assert "lead is in doubt" in cross_validation.verdict(table)
 
 
 def test_an_own_fit_that_cannot_be_compared_is_told_why(fitted):

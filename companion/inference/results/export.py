@@ -3,9 +3,11 @@
 import os
 import tempfile
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 
 DRAWS, SUMMARY, DIAGNOSTICS = "draws.nc", "summary.csv", "diagnostics.txt"
 MAX_PRINTED = 30
+DPI = 150
 
 
 def require_folder(
@@ -58,8 +61,7 @@ def save(
         (draft / DIAGNOSTICS).write_text(
             fit.attrs["diagnostics"] + "\n", encoding="utf-8"
         )
-        for stem, figure in figures.items():
-            figure.savefig(draft / f"{stem}.png", dpi=150)
+        _save_figures(draft, figures)
         for done, name in enumerate(names):
             try:
                 (draft / name).replace(folder / name)
@@ -94,6 +96,25 @@ def load(path: Path) -> xr.DataTree:
 def printable(name: object) -> str:
     """A name from a user's table, without the characters that steer a terminal."""
     return "".join(c if c.isprintable() else " " for c in str(name))
+
+
+def _save_figures(folder: Path, figures: Mapping[str, "Figure"]) -> None:
+    """Draw each figure once, where `savefig` draws twice, while the last is compressed."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.image import imsave
+
+    quickly, saving = {"compress_level": 1}, []
+    with ThreadPoolExecutor(1) as thread:
+        for stem, figure in figures.items():
+            figure.set_dpi(DPI)
+            canvas = FigureCanvasAgg(figure)
+            canvas.draw()
+            pixels, path = np.asarray(canvas.buffer_rgba()), folder / f"{stem}.png"
+            saving.append(
+                thread.submit(imsave, path, pixels, dpi=DPI, pil_kwargs=quickly)
+            )
+    for saved in saving:
+        saved.result()
 
 
 def _describe(fit: xr.DataTree, summary: pd.DataFrame) -> str:
