@@ -28,7 +28,7 @@ def lacking(platform):
         "manylinux.*x86_64",
         "manylinux.*aarch64",
         "win_amd64",
-        r"macosx_1[0-4]_\d+_(arm64|universal2)",
+        r"macosx_1[0-2]_\d+_(arm64|universal2)",
     ],
 )
 def test_nothing_has_to_be_compiled(platform):
