@@ -60,8 +60,8 @@ def _show_marks(console: "Console", work: "Work") -> None:
     if later := sum(v.points for v in marked.verdicts.values() if v.unmarked):
         console.print(f"Up to {later:g} more come from marking, after you hand in.")
     by_hand = work.problem_set.by_hand.values()
-    if points := sum(cell.metadata.nbgrader.points for cell in by_hand):
-        console.print(f"A person marks the rest, which is worth {points:g}.")
+    if worth := sum(cell.metadata.nbgrader.points for cell in by_hand):
+        console.print(f"A person marks the rest, which is worth {worth:g}.")
     if work.whose:
         console.print(work.whose)
     for note in marked.notes:
