@@ -15,6 +15,7 @@ from companion.grading.compare import is_near
 from companion.grading.exercise import BaseExercise
 from companion.grading.feedback.render import as_html, with_code
 from companion.grading.feedback.show import show
+from companion.grading.judging.interrupts import Interruptible
 from companion.grading.judging.observation import observe
 from companion.grading.judging.silence import silenced
 from companion.grading.practice.pack import Pack
@@ -35,8 +36,8 @@ def check(name: str, answer: Answer) -> float | None:
     """
     if _being_marked and name not in SET_OF:
         return 0.0
-    with silenced():  # an exercise may import a library that warns
-        seed = int(os.environ.get("COMPANION_SEED", 0))
+    seed = int(os.environ.get("COMPANION_SEED", 0))
+    with Interruptible(), silenced():  # an exercise may import a library that warns
         verdict = judge(_find(name), answer, seed=seed)
     display(verdict.message, html=as_html(verdict))
     if verdict.unmarked and not os.environ.get("NBGRADER_EXECUTION"):
@@ -94,7 +95,8 @@ def check_example(answer: Answer, *, inputs: list[Any], expected: Any) -> float 
     """
     wanted = by_place(expected)
     probe = each(lambda function: by_place(function(*copy.deepcopy(inputs))))
-    observed = observe(probe, answer, [{}])
+    with Interruptible():
+        observed = observe(probe, answer, [{}])
     lines = ["Right on the worked input.", "Your mark will come from other inputs."]
     if failure := observed.failure:
         lines = [f"{failure.title}.", failure.explanation, failure.code]

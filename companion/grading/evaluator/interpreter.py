@@ -14,7 +14,7 @@ import jax
 import numpy as np
 from jax.extend.core import Jaxpr, Literal
 
-from companion.grading.evaluator import threefry
+from companion.grading.evaluator import loops, threefry
 from companion.grading.evaluator.operations import DOMAINS, ELEMENTWISE, WITH_PARAMETERS
 
 # Operations that only call another program, and the parameter that holds it.
@@ -56,8 +56,16 @@ def evaluate(jaxpr: Jaxpr, *arguments: Any) -> list[np.ndarray]:
                 continue
             subnormal.difference_update(step.outvars)
         operands = list(map(_for_jax, step.invars, operands))
-        write(step.outvars, _listed(step.primitive.bind(*operands, **step.params)))
+        if loops.is_followed(step):
+            write(step.outvars, loops.follow(step, operands, evaluate_for_jax))
+        else:
+            write(step.outvars, _listed(step.primitive.bind(*operands, **step.params)))
     return [read(variable) for variable in jaxpr.outvars]
+
+
+def evaluate_for_jax(jaxpr: Jaxpr, *arguments: Any) -> list[Any]:
+    """`evaluate`, with any random key among the results as JAX holds it."""
+    return list(map(_for_jax, jaxpr.outvars, evaluate(jaxpr, *arguments)))
 
 
 @lru_cache(maxsize=512)

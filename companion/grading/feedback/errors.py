@@ -121,12 +121,7 @@ def explain(error: BaseException) -> Failure:
         return Failure("The result has the wrong form", str(error), inputs=inputs)
 
     frames = traceback.extract_tb(error.__traceback__)
-    own = [
-        frame
-        for frame in frames
-        if not frame.filename.startswith(LIBRARIES)
-        and not frame.filename.endswith(CYTHON)
-    ]
+    own = [frame for frame in frames if is_own(frame.filename)]
     if isinstance(error, NotImplementedError) and own and own[-1] is frames[-1]:
         advice = (
             f"Replace `raise NotImplementedError()` in `{own[-1].name}` with your "
@@ -139,5 +134,15 @@ def explain(error: BaseException) -> Failure:
     advice = next((text for key, text in ADVICE.items() if re.search(key, summary)), "")
     if not own:
         return Failure("Your function could not be used", advice, summary, inputs)
-    line = f"In {own[-1].name}, line {own[-1].lineno}:\n    {own[-1].line}\n"
-    return Failure("Your code raised an error", advice, line + summary, inputs)
+    code = f"{place_of(own[-1])}\n{summary}"
+    return Failure("Your code raised an error", advice, code, inputs)
+
+
+def is_own(filename: str) -> bool:
+    """Whether code from this file is the student's, and not a library's or ours."""
+    return not filename.startswith(LIBRARIES) and not filename.endswith(CYTHON)
+
+
+def place_of(frame: traceback.FrameSummary) -> str:
+    """The function and the line's number, and under them the line."""
+    return f"In {frame.name}, line {frame.lineno}:\n    {frame.line}"

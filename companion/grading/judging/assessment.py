@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from functools import lru_cache
 
 from companion.grading.exercise import BaseExercise, Key
+from companion.grading.judging.interrupts import Interruptible
 from companion.grading.judging.observation import Observation, observe
 from companion.grading.judging.reference_key import ReferenceKey
 from companion.grading.judging.silence import silenced
@@ -24,8 +25,14 @@ def judge(
         shrink: Whether to look for a simpler failing input. No mark depends on this.
     """
     off_limits = (exercise.reference, *exercise.off_limits)
-    observed = observe(exercise.probe, answer, cases_for(exercise, seed), off_limits)
-    return assess(exercise, observed, seed, rerun=answer if shrink else None)
+    try:
+        with Interruptible():
+            cases = cases_for(exercise, seed)
+            observed = observe(exercise.probe, answer, cases, off_limits)
+            return assess(exercise, observed, seed, rerun=answer if shrink else None)
+    except KeyboardInterrupt:
+        forget()  # a library may have made an error of it, which a key would remember
+        raise
 
 
 @lru_cache(maxsize=128)

@@ -2,8 +2,8 @@
 
 import copy
 import sys
-from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -49,7 +49,7 @@ def observe(
             No code that they run may be edited between them.
     """
     outputs, failure = [], None
-    with silenced() as printed, _afresh(occasion), watching(off_limits) as called:
+    with silenced() as printed, _jax_ready(occasion), watching(off_limits) as called:
         try:
             if not callable(answer):
                 raise BadAnswer(
@@ -69,13 +69,18 @@ def observe(
     return Observation(outputs, failure, printed.getvalue())
 
 
-def _afresh(occasion: object) -> AbstractContextManager:
-    """Keep JAX from reusing its trace of an answer whose helpers have since been edited."""
+@contextmanager
+def _jax_ready(occasion: object) -> Iterator[None]:
+    """JAX reuses no trace of an answer since edited, and its loops can be interrupted."""
     if "jax.numpy" not in sys.modules:  # it has traced nothing, and is slow to import
-        return nullcontext()
+        yield
+        return
+    from companion.grading.evaluator.interpreter import evaluate_for_jax
+    from companion.grading.evaluator.loops import followed_untraced
     from companion.retracing import afresh
 
-    return afresh(occasion)
+    with afresh(occasion), followed_untraced(evaluate_for_jax):
+        yield
 
 
 def _plain(name: str, value: Any) -> np.ndarray:

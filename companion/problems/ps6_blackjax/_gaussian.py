@@ -6,6 +6,7 @@ image far away, which no chain can reach: a chain's side shows where it started.
 """
 
 from collections.abc import Callable
+from functools import partial
 from inspect import signature
 from typing import Any
 
@@ -15,7 +16,10 @@ import numpy as np
 from jax import Array
 
 from companion.grading import Answer, BadAnswer, Inputs, each, unpack
+from companion.grading.evaluator.interpreter import evaluate
+from companion.grading.evaluator.loops import may_hang
 from companion.grading.inputs import rounded
+from companion.grading.judging.interrupts import in_background
 from companion.problems.ps6_blackjax._calls import calls_of
 from companion.problems.ps6_blackjax._dicts import entries
 
@@ -82,7 +86,7 @@ def probe(answer: Answer, cases: list[Inputs]) -> list[dict[str, Any]]:
     with jax.enable_x64(True), jax.debug_nans(False), jax.disable_jit(False):
         example = np.zeros(2, "u4"), np.zeros(3), np.zeros(3), np.zeros((NUM_CHAINS, 3))
         program, recipe = _followed(lambda: jax.jit(sample).trace(*example))
-        compiled = program.lower().compile({"xla_backend_optimization_level": 0})
+        compiled = _compiled(program)
 
         def run(_: Answer, seed: int, **target: np.ndarray) -> dict[str, Any]:
             mean, sd, start = (target[name] for name in ("mean", "sd", "start"))
@@ -100,6 +104,20 @@ def probe(answer: Answer, cases: list[Inputs]) -> list[dict[str, Any]]:
             return found | recipe | measure(draws, **target)
 
         return each(run)(answer, cases)
+
+
+def _compiled(program: Any) -> Callable[..., Any]:
+    """The traced sampler, as a function that an interrupt does not have to wait for."""
+    if may_hang(program.jaxpr):
+        return lambda *arguments: evaluate(program.jaxpr, *arguments)[0]
+    options = {"xla_backend_optimization_level": 0}
+    compiled = in_background(program.lower().compile, options)
+
+    def run(*arguments: np.ndarray) -> np.ndarray:
+        with jax.enable_x64(True), jax.debug_nans(False):  # each thread has its own
+            return np.asarray(compiled(*arguments))
+
+    return partial(in_background, run)
 
 
 def _followed(trace: Callable[[], Any]) -> tuple[Any, dict[str, Any]]:
