@@ -8,5 +8,5 @@ from .workbook.checking import check as check
 from .workbook.checking import check_example as check_example
 from .workbook.checking import hint as hint
 from .workbook.checking import load_practice as load_practice
-from .workbook.checking import once_solved as once_solved
+from .workbook.drawing import once_solved as once_solved
 from .workbook.papers import my_paper as my_paper

@@ -10,6 +10,7 @@ from typing import Literal
 from companion.notebooks import packs, written
 from companion.notebooks.problem_sets import OPENER, ProblemSet
 from companion.notebooks.reading import Node, defines, gist, grade_id
+from companion.problems.released_demos import is_released_demo
 
 type Role = Literal["setup", "answer", "check", "demo", "scratch"]
 
@@ -75,13 +76,14 @@ def plan(notebook: Node, problem_set: ProblemSet) -> Plan:
             checks = match[1]
         role: Role = "scratch"
         plot = number in plotting and not any(defines(text, name) for name in homes)
+        is_tagged = original and "demo" in original.metadata.get("tags", [])
         if answers := tuple(name for name in homes if homes[name] == number):
             role, checks = "answer", ""
         elif known in setups:
             role = "setup"
         elif checks:
             role = "check"
-        elif plot or (original and "demo" in original.metadata.get("tags", [])):
+        elif plot or is_tagged or is_released_demo(text):
             role = "demo"
         result.cells.append(Cell(role, cell.source, number, checks, answers))
         if key in tests and role != "check":  # what was written into it runs first

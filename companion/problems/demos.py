@@ -9,15 +9,14 @@ changed is the student's own, and runs.
 """
 
 import ast
-import json
 import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from types import CodeType
 from typing import Any
 
-from companion import content
 from companion.grading.judging.silence import silenced
+from companion.problems.released_demos import demos, is_released_demo
 from companion.sandbox.statements import Statement, split
 
 NOTE = "This cell only shows results, so it is not run for grading."
@@ -34,17 +33,13 @@ def skip_demos() -> None:
 class Skipper(ast.NodeTransformer):
     """Sets each demo's statements aside, and runs one only if a student's code needs it.
 
-    An answer may well use a name that a demo above it defines or imports.
+    In a workbook of 0.3.0 or earlier, an answer may well use a name that a demo above it
+    defines or imports.
     """
 
     def __init__(self, namespace: dict[str, Any]) -> None:
         self.namespace = namespace
-        self.demos = {
-            _code_of("".join(cell["source"]))
-            for path in content.problem_sets()
-            for cell in json.loads(path.read_bytes())["cells"]
-            if "demo" in cell["metadata"].get("tags", [])
-        } - {None}
+        self.demos = set(map(_code_of, demos()))
         self.set_aside: list[tuple[Statement, CodeType | Exception]] = []
         self.used: set[str] = set()  # by the other cells, and the functions in them
 
@@ -52,7 +47,9 @@ class Skipper(ast.NodeTransformer):
         return ast.parse(f"print({NOTE!r})") if ast.dump(node) in self.demos else node
 
     def before_cell(self, info: Any) -> None:
-        if _code_of(info.raw_cell) in self.demos:
+        code = _code_of(info.raw_cell)
+        if code and (code in self.demos or is_released_demo(info.raw_cell)):
+            self.demos.add(code)
             self.set_aside += split(info.raw_cell)
             return
         bound: set[str] = set()

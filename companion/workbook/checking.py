@@ -1,11 +1,9 @@
-"""What a student calls from a notebook: `check`, `hint` and `once_solved`."""
+"""What a student calls from a notebook: `check` and `hint`."""
 
 import copy
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -21,6 +19,7 @@ from companion.grading.judging.silence import silenced
 from companion.grading.practice.pack import Pack
 from companion.grading.probes import by_place
 from companion.problems.registry import PRACTICE, SET_OF, find, judge
+from companion.workbook.drawing import SOLVED
 
 _hints_shown: Counter[str] = Counter()
 _being_marked = False
@@ -38,7 +37,11 @@ def check(name: str, answer: Answer) -> float | None:
         return 0.0
     seed = int(os.environ.get("COMPANION_SEED", 0))
     with Interruptible(), silenced():  # an exercise may import a library that warns
-        verdict = judge(_find(name), answer, seed=seed)
+        exercise = _find(name)
+        SOLVED.discard(name)
+        verdict = judge(exercise, answer, seed=seed)
+    if verdict.passed:
+        SOLVED.add(name)
     display(verdict.message, html=as_html(verdict))
     if verdict.unmarked and not os.environ.get("NBGRADER_EXECUTION"):
         return None  # a 0 under the cell would look like a mark
@@ -131,17 +134,6 @@ def hint(name: str) -> None:
     ]
     html = "".join(f"<p>{with_code(line)}</p>" for line in lines)
     display("\n\n".join(lines), html=html)
-
-
-@contextmanager
-def once_solved() -> Iterator[None]:
-    """Skip a block that needs an answer not yet written, so the notebook runs on."""
-    try:
-        yield
-    except NotImplementedError as error:
-        if error.args:  # a stub gives no reason, so this is from a library
-            raise
-        print("This cell will show its result once you have solved the exercise above.")
 
 
 def display(text: str, **forms: object) -> None:

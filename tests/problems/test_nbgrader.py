@@ -35,9 +35,21 @@ def unit_interval(z):
     return theta, jnp.log(theta * (1 - theta))
 """
 
-# The demos above this answer are all that import `beta` and define `z`.
+# Only a demo above this answer defines that name.
 BORROWS = """
-assert beta(1, 1).mean() == 0.5 and len(z) > 1
+assert callable(show_pull_back)
+"""
+
+# As the workbooks of 0.3.0 and earlier have it.
+STORED_DEMO = """
+tumours, sizes = data["y"].to_numpy(), data["n"].to_numpy()
+
+with once_solved():
+    rate = pooled_rate(tumours, sizes)
+    expected = stats.binom.pmf(0, sizes, rate).sum()
+    print(f"The pooled rate is {rate:.4f}.")
+    print(f"It predicts {expected:.1f} groups with no tumour.")
+    print(f"There are {np.sum(tumours == 0)}.")
 """
 
 
@@ -120,19 +132,20 @@ def demos_of(problem_set):
 @pytest.mark.parametrize("execution", ["", "autograde", "validate"])
 def test_a_demo_runs_unless_nbgrader_is_running_it(execution, monkeypatch):
     monkeypatch.setenv("NBGRADER_EXECUTION", execution)
-    cells = solved.cells(name := "ps1_growth_curves")
-    first, second = demos_of(name)[:2]
+    cells = solved.cells(name := "ps4_rats_exact")
+    first = demos_of(name)[0]
     sources = [
         cells["setup"].source,
-        cells["encode_taxa"].source + "\n" + cells["log_power_curve"].source,
+        cells["pooled_rate"].source + "\n" + cells["check_pooled_rate"].source,
         f"# a comment changes nothing\n{first}",
         f"{first}\nprint('changed')",
-        second,
-        "rex = rex[:2]\nprint(len(rex))",
+        STORED_DEMO,
+        "sizes = sizes[:2]\nprint(len(sizes))",
     ]
     notebook = new_notebook(cells=[*map(new_code_cell, sources)])
     NotebookClient(notebook).execute()
     shown = ["".join(o.get("text", "") for o in c.outputs) for c in notebook.cells]
     assert (NOTE in shown[2]) == (NOTE in shown[4]) == bool(execution)
-    assert shown[3] == "changed\n"
+    assert shown[3].startswith("The pooled rate is")
+    assert shown[3].endswith("changed\n")
     assert shown[5] == "2\n"

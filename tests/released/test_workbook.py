@@ -8,6 +8,9 @@ from pathlib import PurePosixPath
 import nbformat
 import pytest
 
+from companion.notebooks import planning, read_notebook
+from companion.notebooks.problem_sets import bundled
+from companion.workbook.drawing import FAILED
 from tests.released.releases import RELEASES, REPOSITORY, TODAY
 
 PLACES = {"book": "chapters", "solutions": "solutions", "exercises": "."}
@@ -71,6 +74,7 @@ def test_the_notebook_runs(workbook_of, execute, version, name):
     cells = execute(nbformat.read(workbook_of(version) / name, 4))
     outputs = [output for cell in cells for output in cell.get("outputs", [])]
     assert not [output for output in outputs if output.output_type == "error"]
+    assert not any(FAILED in output.get("text", "") for output in outputs)
     if name.startswith(("chapters/", "solutions/")):
         assert any("image/png" in output.get("data", {}) for output in outputs)
     checks = [cell for cell in cells if cell.id.startswith("check_")]
@@ -80,6 +84,15 @@ def test_the_notebook_runs(workbook_of, execute, version, name):
     assert earned == {
         cell.id: cell.metadata.nbgrader.points * solved for cell in checks
     }
+
+
+@pytest.mark.parametrize("name", bundled())
+def test_no_cell_of_a_blank_set_is_taken_for_the_students(workbook, name):
+    """If this fails for a `demo` cell, add its digest to `released_demos.FORMER`."""
+    notebook = read_notebook((workbook / f"{name}.ipynb").read_bytes())
+    plan = planning.plan(notebook, bundled()[name])
+    assert [cell.source for cell in plan.cells if cell.role == "scratch"] == []
+    assert plan.notes == []
 
 
 def test_start_overwrites_nothing(version, workbook, tmp_path):

@@ -1,3 +1,4 @@
+import numbers
 import subprocess
 import sys
 
@@ -59,12 +60,15 @@ def test_a_misspelt_name_gets_a_suggestion():
         check("unit_intervall", print)
 
 
-def test_once_solved_skips_a_stub_and_nothing_else(capsys):
+def test_once_solved_tells_a_stub_from_an_error(capsys):
     with once_solved():
         raise NotImplementedError()
     assert "once you have solved" in capsys.readouterr().out
-    with pytest.raises(NotImplementedError), once_solved():
-        raise NotImplementedError("no differentiation rule")
+    with once_solved():
+        numbers.Real.__float__(1)  # a library's NotImplementedError
+    assert "could not show its result" in capsys.readouterr().out
+    with pytest.raises(KeyboardInterrupt), once_solved():
+        raise KeyboardInterrupt
 
 
 @pytest.mark.parametrize("imports", ["jax, companion", "companion, jax"])
