@@ -32,7 +32,7 @@ def lab(browser, tmp_path):
         "JUPYTER_TOKEN": "test",
         "JUPYTER_CONFIG_DIR": str(tmp_path / "config"),
     }
-    command = ["companion", "start", tmp_path / "my workbook"]
+    command = ["companion", "start", "--solutions", tmp_path / "my workbook"]
     with subprocess.Popen(command, env=env, start_new_session=True) as start:
         try:
             wait_for(port)
@@ -94,6 +94,20 @@ def test_a_wrong_answer_is_named_and_a_right_one_passes(lab):
     run(lab, "def unit_interval", RIGHT)
     check = run(lab, 'check("unit_interval"')
     expect(check).to_contain_text("unit_interval: 1 of 1 point", timeout=PATIENCE)
+
+
+ONE_STEP = """from companion import check
+check("run_chain", lambda key, step, state, num_draws: step(key, state))"""
+
+
+def test_a_link_from_the_solutions_finds_a_heading_with_a_comma(lab):
+    lab.goto(lab.url.split("/lab")[0] + "/lab/tree/solutions/ps6_blackjax.ipynb?reset")
+    lab.get_by_role("heading", name=re.compile("^Problem set 6")).wait_for()
+    lab.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
+    run(lab, "import blackjax", ONE_STEP)
+    lab.get_by_role("link", name=re.compile("Keys, states and chains")).click()
+    heading = lab.get_by_role("heading", name=re.compile("^Keys, states and chains"))
+    expect(heading).to_be_in_viewport(timeout=PATIENCE)
 
 
 SLIDER_AND_BAR = """import matplotlib.pyplot as plt
