@@ -41,7 +41,8 @@ def follow(step: JaxprEqn, operands: list[Any], evaluate: Evaluate) -> list[Any]
         return FOLLOWERS[step.primitive.name](evaluate, *operands, **step.params)
     except KeyboardInterrupt as stop:
         trace = step.source_info.traceback
-        for frame in trace.frames if trace else ():  # the innermost comes first
+        frames: list[Any] = trace.frames if trace else []
+        for frame in frames:  # the innermost comes first
             if is_own(frame.file_name) and not hasattr(stop, "place"):
                 name = frame.function_name.rpartition(".")[2]
                 vars(stop)["place"] = FrameSummary(
