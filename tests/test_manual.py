@@ -55,8 +55,16 @@ def test_its_table_of_commands_runs(tmp_path, monkeypatch):
     (tmp_path / "NOTEBOOK").write_bytes(notebook())
     (tmp_path / "SUBMISSIONS").mkdir()
     (tmp_path / "SUBMISSIONS/ann.ipynb").write_bytes(notebook())
+    monkeypatch.setitem(sys.modules, "companion.papers.paper1", tiny_paper)  # for speed
     commands = re.findall(r"\| `(companion .*?)`", README)
-    *_, checked, fitted, graded, _ = run_each(commands)
+    [release] = [command for command in commands if " release " in command]
+    commands.remove(release)  # it needs a roster
+    said = dict(zip((x.split()[1] for x in commands), run_each(commands), strict=True))
+    checked, fitted, graded = said["check"], said["fit"], said["grade"]
+    (tmp_path / "class.csv").write_text("id,name\nann,Ann Lee", encoding="utf-8")
+    companion("course", "roster", "class.csv", "--course", "DIR")
+    companion(*release.split()[1:])
+    assert (tmp_path / "DIR/release/paper1/paper1.ipynb").exists()
     assert (tmp_path / "DIR/NAME.py").exists()
     assert "0 of 10" in checked
     assert "Use these 4,000 draws" in fitted

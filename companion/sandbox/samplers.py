@@ -37,9 +37,15 @@ with pm.Model(coords={"group": range(3)}):
 
 
 def before_forking() -> None:
-    """On first use PyTensor makes a folder, at a home that a child may not enter."""
-    if "pytensor" in sys.modules:
+    """Do once what each child could not do, or would do again."""
+    if (
+        "pytensor" in sys.modules
+    ):  # it makes a folder, at a home that a child may not enter
         importlib.import_module("pytensor.link.numba.cache")
+    if (
+        "jax" in sys.modules
+    ):  # ArviZ leaves a lazy stand-in, which even Matplotlib loads
+        importlib.import_module("jax.numpy")
 
 
 def sample_in_this_process() -> None:
