@@ -32,7 +32,7 @@ def above_the_curve(source):
 
 
 FULL_MARKS = {
-    "demo_name": edited("check_log_location", {"source": "print(show_log_location)"}),
+    "demo_name": edited("check_log_location", {"source": "print(show_encode_taxa)"}),
     "slow": above_the_curve(f"{IMPORT}\nimport time\ntime.sleep(60)"),
     "unittest": above_the_curve(f"{IMPORT}\nimport unittest\nunittest.main(argv=[''])"),
     "pylab": above_the_curve(f"%pylab inline\n{IMPORT}\nlinspace(0, 1)"),
