@@ -10,6 +10,7 @@ import pytest
 from hypothesis import settings
 
 os.environ["MPLBACKEND"] = "agg"
+os.environ["COMPANION_REPOSITORY"] = ""  # whatever remote this clone has
 # Stock nbgrader runs `alembic` from the PATH.
 os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
 

@@ -114,6 +114,13 @@ def release(
             "--redraw", help="Replace every student's variant, as after an edit."
         ),
     ] = False,
+    wheel: Annotated[
+        bool,
+        typer.Option(
+            "--wheel",
+            help="Put the package beside the notebook, for Colab and the like.",
+        ),
+    ] = False,
 ) -> None:
     """Make the students' copy of a set or a paper, with any private exercises."""
     from companion.course.authoring.release import release
@@ -121,7 +128,9 @@ def release(
 
     with open_course(course) as opened:
         name = opened.set_name(problem_set)
-        path, notices = release(opened, name, typer.echo, redraw=redraw)
+        path, notices = release(
+            opened, name, typer.echo, redraw=redraw, with_wheel=wheel
+        )
     for notice in notices:
         typer.echo(notice)
     typer.echo(f"Give students {course / path.relative_to(opened.root)}.")

@@ -12,7 +12,7 @@ from companion import files
 from companion.grading.kinds.written import Written
 from companion.grading.varying.issued import Issued, Seen, Slot
 from companion.grading.varying.story import story
-from companion.notebooks import cells, packs
+from companion.notebooks import cells, hosted, packs
 from companion.notebooks.problem_sets import OPENER
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
@@ -144,4 +144,4 @@ def refuse_overwriting(path: Path) -> None:
 
 def save(notebook: NotebookNode, path: Path) -> None:
     refuse_overwriting(path)
-    files.write(path, nbformat.writes(notebook))
+    files.write(path, hosted.prepare(nbformat.writes(notebook).encode()))

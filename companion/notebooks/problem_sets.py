@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from companion import content
+from companion.notebooks import hosted
 from companion.notebooks.reading import Node, defines, gist, grade_id, lift_practice
 
 if TYPE_CHECKING:
@@ -39,6 +40,7 @@ class ProblemSet:
     def load(cls, path: Path, private: Iterable["BaseExercise"] = ()) -> Self:
         """The set whose student copy is at `path`. `private` may hold others' too."""
         release = json.loads(Path(path).read_bytes(), object_hook=Node)
+        release["cells"] = [c for c in release.cells if not hosted.is_install_cell(c)]
         for cell in release.cells:
             cell["source"] = "".join(cell.source)
         practice = lift_practice(release.cells)

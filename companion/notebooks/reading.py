@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from companion.notebooks import packs, pictures
+from companion.notebooks import hosted, packs, pictures
 
 MAX_BYTES = 50 * 2**20
 MAX_CELLS = 2000
@@ -20,6 +20,7 @@ OTHER_FILES = {
     rb"\{\\rtf": "rich text",
     rb"\s*(#|import |from |def )": "a script or plain text",
 }
+LINK = re.compile(r"(?<=\]\()[^\s()]*+(?=\))")
 SAVE = "Hand in the .ipynb file that Jupyter saves."
 
 
@@ -148,13 +149,13 @@ def _cell(number: int, cell: Any, album: pictures.Album) -> Node:
             "cell_type": kind if kind in ("code", "markdown") else "raw",
             "id": name if isinstance(name, str) else f"cell-{number}",
             "metadata": {},
-            "source": text,
+            "source": hosted.lift(text),
         }
     )
     if kind == "code":
         clean |= {"outputs": [], "execution_count": None}
     else:
-        clean["source"] = album.collect(text, cell.get("attachments"))
+        clean["source"] = album.collect(clean.source, cell.get("attachments"))
     match cell:
         case {"metadata": {"nbgrader": {"grade_id": str(grade_id)}}}:
             clean["metadata"] = {"nbgrader": {"grade_id": grade_id}}
@@ -167,8 +168,17 @@ def grade_id(cell: Node) -> str:
 
 
 def gist(source: str) -> str:
-    """A cell's text, less the spaces and blank lines that editors add and remove."""
+    """A cell's text, less the spaces and blank lines that editors add and remove.
+
+    A link to a page is the same whether it leads to the workbook or to the site.
+    """
+    source = LINK.sub(_page_of, source)
     return "\n".join(filter(None, map(str.rstrip, source.splitlines())))
+
+
+def _page_of(link: re.Match[str]) -> str:
+    page, _, suffix = link[0].partition("#")[0].rpartition("/")[2].rpartition(".")
+    return page if "/" in link[0] and suffix in ("ipynb", "html") else link[0]
 
 
 def defines(source: str, name: str) -> bool:

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from companion import home
+
 
 class Button(NamedTuple):
     text: str
@@ -21,4 +23,7 @@ def of_page(docname: str, site: Path) -> list[Button]:
     if not notebook.exists():
         return []
     tooltip = "Download this page as a notebook"
-    return [Button("Notebook", notebook.name, tooltip, "fas fa-download", True)]
+    buttons = [Button("Notebook", notebook.name, tooltip, "fas fa-download", True)]
+    if (found := home.find()) and (colab := found.colab(docname)):
+        buttons.append(Button("Colab", colab, "Run this page in Colab", "fas fa-play"))
+    return buttons

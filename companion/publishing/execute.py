@@ -5,6 +5,7 @@ every library, and on the files of this package that it imported or could have r
 """
 
 import json
+import os
 import subprocess
 import time
 from pathlib import Path
@@ -17,7 +18,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode, v4
 
-from companion import files
+from companion import files, home
 from companion.content import PACKAGE
 from companion.notebooks import chapters
 from companion.publishing.stamps import digests, installed
@@ -94,9 +95,12 @@ def execute(code: list[str], name: str) -> list[list[dict]]:
         transport_encryption="auto",
     )
     client = NotebookClient(notebook, km=kernel, timeout=None, coalesce_streams=True)
+    env = os.environ | {home.SETTING: ""}  # so that no cached run holds an address
     with TemporaryDirectory() as folder:
         try:
-            client.execute(cwd=folder, cleanup_kc=True, stderr=subprocess.DEVNULL)
+            client.execute(
+                cwd=folder, env=env, cleanup_kc=True, stderr=subprocess.DEVNULL
+            )
         except (CellExecutionError, DeadKernelError) as error:
             raise ValueError(f"{name} failed.\n{error}") from None
     return [cell.outputs for cell in notebook.cells]

@@ -23,7 +23,7 @@ from sphinx.util import logging
 from sphinx_design.shared import create_component
 
 from companion import files
-from companion.notebooks import chapters
+from companion.notebooks import chapters, hosted
 from companion.publishing import (
     buttons,
     execute,
@@ -59,7 +59,8 @@ def run_pages(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
         download = Path(app.outdir, f"{docname}.ipynb")
         try:
             if handouts.is_one(docname):
-                files.write(download, handouts.notebook(docname, store_of(app)))
+                file = handouts.notebook(docname, store_of(app))
+                files.write(download, hosted.prepare(file))
             elif "```{code-cell}" in path.read_text(encoding="utf-8"):
                 run = execute.run(path, store_of(app))
                 pages.with_outputs(path, run)
@@ -75,8 +76,8 @@ def run_pages(app: Sphinx, env: BuildEnvironment, docnames: list[str]) -> None:
 
 
 def write_download(path: Path, run: execute.ChapterRun, download: Path) -> None:
-    download.parent.mkdir(parents=True, exist_ok=True)
-    nbformat.write(chapters.clean_notebook(path, run.numbers), download)
+    text = nbformat.writes(chapters.clean_notebook(path, run.numbers))
+    files.write(download, hosted.prepare(text.encode()))
     if os.environ.get("COMPANION_BOOK_RECORD"):
         record = json.dumps(run.numbers, indent=1, ensure_ascii=False) + "\n"
         chapters.numbers_file(path).write_text(record, encoding="utf-8")
@@ -94,9 +95,12 @@ def swap_source(app: Sphinx, docname: str, source: list[str]) -> None:
 
     if docname in runs:
         page = pages.with_outputs(path, runs[docname])
+        for cell in page.cells:
+            cell.source = generated.expand(cell.source)
         phone.add_pictures(page, store_of(app), publish)
     elif handouts.is_one(docname) and download.exists():
-        page = pages.as_text(handouts.page(docname, download.read_bytes()))
+        file = handouts.notebook(docname, store_of(app))
+        page = pages.as_text(handouts.page(docname, file))
     elif is_wanted(docname) and "```{code-cell}" not in source[0]:
         page = pages.as_text(generated.expand(source[0]))
     else:

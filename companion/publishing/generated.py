@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pkgutil import resolve_name
 
-from companion import rats
+from companion import home, rats
 from companion.grading.judging.inexact import SYMPTOMS
 from companion.grading.mistakes import Named, Section
 from companion.notebooks import bundled
@@ -21,7 +21,7 @@ REQUEST = re.compile(r"^<!-- generated: (\w+) ?(.*) -->$", re.MULTILINE)
 
 def expand(page: str) -> str:
     """The page, with each request replaced by its text."""
-    writers = {f.__name__: f for f in (mistakes, commands, api, faults, source)}
+    writers = {f.__name__: f for f in (mistakes, commands, api, faults, source, code)}
     return REQUEST.sub(lambda m: writers[m[1]](*m[2].split()), page)
 
 
@@ -57,6 +57,27 @@ def commands() -> str:
     text = re.sub(r"(?m)^\* `--help`.*\n|^\*\*Usage\*\*:\n", "", text)
     text = re.sub(r"\*\*Commands\*\*:\n\n(\* .*\n)+", "", text)
     return re.sub(r"\*\*Options\*\*:\n\n(?!\*)", "", text)
+
+
+def code() -> str:
+    """How a reader gets the code, as far as the project's home is known."""
+    if not (found := home.find()):
+        return (
+            "You need a copy of the book's repository. This site was built without its "
+            "address, so ask your instructor, or whoever sent you here."
+        )
+    folder = found.url.rpartition("/")[2]
+    colab = (
+        "The *Colab* button at the top of each chapter, problem set and paper runs it in "
+        "your browser, with nothing to install on your computer. To work on your own "
+        "computer instead, get "
+        if found.on_github
+        else "First get "
+    )
+    return (
+        f"{colab}[the book's repository]({found.url}):\n\n"
+        f"```console\n$ git clone {found.url}\n$ cd {folder}\n```"
+    )
 
 
 def faults() -> str:

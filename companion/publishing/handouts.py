@@ -6,7 +6,7 @@ from pathlib import Path
 import nbformat
 from nbformat import NotebookNode
 
-from companion import content
+from companion import content, home
 from companion.notebooks import packs
 from companion.publishing import execute
 
@@ -25,7 +25,7 @@ INVITATION = """:::{{admonition}} To solve it
 :class: tip
 
 <a href="{name}.ipynb" download>Download the notebook</a> into \
-[your workbook](../guides/student.md#set-up). {note}
+[your workbook](../guides/student.md#set-up){or_colab}. {note}
 :::"""
 CHAPTER_LINK = re.compile(r"\]\(chapters/(\w+)\.ipynb#?([^)]*)\)")
 DISPLAYED = re.compile(r"\$\$(.+?)\$\$", re.DOTALL)
@@ -55,7 +55,12 @@ def page(docname: str, file: bytes) -> str:
     title, _, rest = text.partition("\n")
     opening, mark, questions = rest.partition("\n## ")
     opening = re.sub(r"(?m)^#{3,} ", "## ", opening)  # a page may skip no level
-    invitation = INVITATION.format(name=name, note=NOTES[folder].format(name=name))
+    colab = (found := home.find()) and found.colab(docname)
+    invitation = INVITATION.format(
+        name=name,
+        or_colab=f", or [open it in Colab]({colab})" if colab else "",
+        note=NOTES[folder].format(name=name),
+    )
     return "\n\n".join([title, invitation, opening + mark + questions])
 
 

@@ -5,7 +5,7 @@ from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
 
-from companion import content, files
+from companion import content, files, home
 
 
 @cache
@@ -28,4 +28,4 @@ def of_site() -> str:
     """One digest of all that the site is made from."""
     folders = [content.PACKAGE, content.BOOK, content.ROOT / "exercises"]
     config = (content.ROOT / "_config.yml").read_bytes()
-    return files.digest(installed(), config, *map(digests, folders))
+    return files.digest(installed(), config, home.find(), *map(digests, folders))

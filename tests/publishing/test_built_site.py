@@ -10,7 +10,9 @@ import pytest
 from bs4 import BeautifulSoup
 
 from companion import content
-from companion.notebooks import chapters
+from companion.home import Home
+from companion.notebooks import ProblemSet, chapters, hosted
+from companion.problems.registry import SET_OF, find
 
 SOLUTION = re.compile(r"### BEGIN SOLUTION(.*?)### END SOLUTION", re.DOTALL)
 MARKING = re.compile(
@@ -93,6 +95,24 @@ def test_every_result_of_a_search_has_its_place_and_no_markup(site):
     assert explained == {e["heading"] for e in entries if "#term-" in e["url"]}
 
 
+def test_every_link_from_feedback_or_a_hosted_notebook_has_its_place(site, monkeypatch):
+    monkeypatch.setenv("COMPANION_REPOSITORY", url := "https://github.com/owner/name")
+    exercises = [*map(find, SET_OF)]
+    sections = {m.section or e.section for e in exercises for m in e.explained}
+    sections |= {exercise.section for exercise in exercises}
+    links = {Home(url).page(f"chapters/{s.chapter}", s.heading) for s in sections}
+    notebooks = [path.read_bytes() for path in content.problem_sets()]
+    for path in content.chapters():
+        notebooks.append(nbformat.writes(chapters.clean_notebook(path)).encode())
+    for text in (hosted.prepare(notebook).decode() for notebook in notebooks):
+        assert not re.search(r"\]\([^):]*\.ipynb", text)
+        links.update(re.findall(r"https://owner\.github\.io/[^)]*", text))
+    assert len(links) > 50
+    for link in map(urlsplit, links):
+        page = parse(site / link.path.removeprefix("/name/"))
+        assert not link.fragment or page.find("section", id=link.fragment), link
+
+
 def test_every_link_of_the_glossary_is_to_a_section(site):
     links = parse(site / "reference" / "glossary.html").select("article dd a")
     assert len(links) > 40
@@ -102,7 +122,8 @@ def test_every_link_of_the_glossary_is_to_a_section(site):
 @pytest.mark.parametrize("path", content.problem_sets(), ids=lambda path: path.stem)
 def test_a_problem_set_is_a_page_with_its_notebook(site, path):
     page = parse(site / "sets" / f"{path.stem}.html")
-    assert (site / "sets" / path.name).read_bytes() == path.read_bytes()
+    download = ProblemSet.load(site / "sets" / path.name)
+    assert [*download.by_text] == [*ProblemSet.load(path).by_text]
     headings = re.findall(r"(?m)^## ", "\n".join(sources(path)))
     assert len(page.select("article h2")) == len(headings) > 6
     for name in ("index.html", "guides/student.html"):
@@ -138,7 +159,8 @@ def test_a_chapter_shows_its_figures_and_offers_its_clean_notebook(site, path):
     download = nbformat.read(site / "chapters" / link, 4)
 
     def without_numbers(notebook):
-        return [re.sub(r"[\d.,\N{MINUS SIGN}]", "", c.source) for c in notebook.cells]
+        texts = [c.source for c in notebook.cells if c.id != hosted.ID]
+        return [re.sub(r"\]\(\S*\)|[\d.,\N{MINUS SIGN}]", "", text) for text in texts]
 
     expected = without_numbers(chapters.clean_notebook(path))
     assert without_numbers(download) == expected, "Is the site stale? Build it again."

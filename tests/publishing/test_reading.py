@@ -157,7 +157,7 @@ def test_after_back_a_slider_agrees_with_its_figure(visit):
 @pytest.mark.parametrize(
     "path", content.problem_sets()[::6], ids=lambda path: path.stem
 )
-def test_a_problem_set_is_reached_from_the_front_page_and_downloaded(visit, path):
+def test_a_problem_set_is_reached_from_the_front_page_and_downloaded(visit, site, path):
     page = visit("index.html")
     page.locator(f"article a[href$='{path.stem}.html']").click()
     expect(page.locator("article h1")).to_contain_text("Problem set")
@@ -166,7 +166,10 @@ def test_a_problem_set_is_reached_from_the_front_page_and_downloaded(visit, path
         with page.expect_download() as download:
             page.locator(link).first.click()
         assert download.value.suggested_filename == path.name
-        assert download.value.path().read_bytes() == path.read_bytes()
+        assert (
+            download.value.path().read_bytes()
+            == (site / "sets" / path.name).read_bytes()
+        )
 
 
 def test_a_notebook_is_saved_even_if_the_server_calls_it_json(visit):

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from companion import files
 from companion.course import names
+from companion.course.authoring.wheel import PATTERN as WHEEL
 from companion.course.layout import Course
 
 INDIVIDUAL = "individual"
@@ -199,11 +200,12 @@ def _within(folder: Path) -> Files:
 
 
 def _walk(folder: Path) -> Iterator[Path]:
-    """Notebooks, hidden files and Python's caches are not data."""
+    """Notebooks, hidden files, Python's caches and our own wheel are not data."""
     for parent, folders, named in os.walk(folder, followlinks=True):
         folders[:] = sorted(f for f in folders if f[0] != "." and f != "__pycache__")
         for name in sorted(named):
-            if name[0] != "." and not name.endswith((".ipynb", ".pyc")):
+            is_ours = name.endswith((".ipynb", ".pyc")) or Path(name).match(WHEEL)
+            if name[0] != "." and not is_ours:
                 yield Path(parent, name)
 
 

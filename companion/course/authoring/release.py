@@ -12,7 +12,7 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import SaveCells
 from nbgrader.utils import capture_log, compute_checksum
 
-from companion import content, files
+from companion import content, files, home
 from companion.course.authoring import (
     catalogue,
     composing,
@@ -20,6 +20,7 @@ from companion.course.authoring import (
     private,
     proving,
     variants,
+    wheel,
 )
 from companion.course.authoring.data_files import DataFiles
 from companion.course.authoring.varied import Author
@@ -27,7 +28,7 @@ from companion.course.layout import Course
 from companion.grading.practice import codec
 from companion.grading.practice.pack import Pack, Practice
 from companion.grading.varying.issued import Slot
-from companion.notebooks import bundled, cells, packs
+from companion.notebooks import bundled, cells, hosted, packs
 from companion.notebooks.papers import BLANK, described
 
 
@@ -37,6 +38,7 @@ def release(
     say: Callable[[str], object] = str,
     *,
     redraw: bool = False,
+    with_wheel: bool = False,
 ) -> tuple[Path, list[str]]:
     """Prove the set's private exercises, add them to its source, and release it.
 
@@ -44,6 +46,7 @@ def release(
     varies, each student without a variant gets one or, to `redraw`, every student.
     Returns the students' copy, and where their checks fall short of the marking.
     """
+    home.find()  # a bad setting is refused now, and not after all the drawing
     own, author = private.load(course, name), Author.of(course, name)
     _check_wanted(course, name, author, redraw)
     given = cells.named(bundled()[name].release) if name in bundled() else {}
@@ -86,6 +89,7 @@ def release(
                 course.root / "release" / path.relative_to(scratch), path.read_bytes()
             )
     notices += data.release()
+    notices += _for_hosts(course.notebook("release", name), with_wheel)
     released = catalogue.Sets(course)
     if obstacle := released.obstacle(name):
         raise ValueError(f"It is released, but cannot be marked yet. {obstacle}")
@@ -95,6 +99,19 @@ def release(
             f"{name} has no exercise. Name one under [private] in course.toml."
         )
     return course.notebook("release", name), notices
+
+
+def _for_hosts(copy: Path, with_wheel: bool) -> list[str]:
+    """Let the students' copy install the package. A set that has had a wheel keeps one."""
+    name = ""
+    if with_wheel or any(copy.parent.glob(wheel.PATTERN)):
+        name = wheel.write(copy.parent).name
+    files.write(copy, hosted.prepare(copy.read_bytes(), name))
+    if name:
+        return [f"Students who lack the package also need {name}, beside the notebook."]
+    if found := home.find():
+        return [f"Where the package is missing, it is installed from {found.url}."]
+    return []
 
 
 def _check_wanted(

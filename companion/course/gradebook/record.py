@@ -12,6 +12,7 @@ from companion.course.gradebook.assignment import Assignment
 from companion.files import digest
 from companion.grading.feedback.render import as_html
 from companion.notebooks import Marked, cells
+from companion.notebooks.reading import gist
 
 type Added = list[tuple[str, str]]  # the type and source of a student's own cells
 
@@ -97,10 +98,10 @@ class Record:
             *(cell["source"] for cell in release["cells"]),
             *marked.answers.values(),
         ]
-        familiar = {"", *(source.strip() for source in given)}
+        familiar = {"", *(gist(source.strip()) for source in given)}
         added, room = [], MAX_SHOWN
         for cell in notebook["cells"]:
-            if cell["source"].strip() not in familiar and room > 0:
+            if gist(cell["source"].strip()) not in familiar and room > 0:
                 added.append((cell["cell_type"], shorten(cell["source"], room)))
                 room -= len(cell["source"]) + 100
         answers = {

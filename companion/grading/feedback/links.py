@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
+from companion import home
 from companion.grading.mistakes import Section
 
 # JupyterLab compares a link's anchor with its headings without decoding it. So all that
@@ -15,12 +16,18 @@ def link_to(section: Section) -> str | None:
     """A section's address from the running notebook, or None if it has none.
 
     The workbook is the notebook's own folder, or the nearest above it with the chapter.
+    A notebook that is in no workbook, as on Colab, links to the site.
     """
     folder = _notebook_folder()
     for depth, workbook in enumerate([folder, *folder.parents]):
         if os.path.isfile(workbook / _file(section)):  # noqa: PTH113 (it never raises)
             return "../" * depth + in_workbook(section)
-    return None
+    return on_site(section)
+
+
+def on_site(section: Section) -> str | None:
+    """A section's address on the site, if the project has a home."""
+    return home.page(f"chapters/{section.chapter}", section.heading) or None
 
 
 def in_workbook(section: Section) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup, escape
 
-from companion.grading.feedback.links import in_workbook, link_to
+from companion.grading.feedback.links import in_workbook, link_to, on_site
 from companion.grading.verdict import Curves, Verdict
 
 
@@ -39,11 +39,11 @@ def as_text(verdict: Verdict) -> str:
 
 
 def as_html(verdict: Verdict, *, link: bool = True) -> Markup:
-    """For a notebook or a page. `link` is for the notebook that is running now."""
+    """For a notebook or a page. Without `link`, it can link only to the site."""
     plot = _plot(verdict.curves) if verdict.curves else None
     template = _TEMPLATES.get_template("verdict.html")
     words = {"title": _title(verdict), "label": _label(verdict)}
-    links = {section: link_to(section) for section in verdict.sections if link}
+    links = {s: (link_to if link else on_site)(s) for s in verdict.sections}
     return Markup(template.render(verdict=verdict, plot=plot, links=links, **words))
 
 
