@@ -12,12 +12,12 @@ from matplotlib.figure import Figure
 # Without `data-lm-suppress-shortcuts`, JupyterLab takes the arrow keys for itself.
 # Without `autocomplete="off"`, Back restores the thumb but not its frame.
 PAGE = Template(
-    """<div class="slider" data-lm-suppress-shortcuts="true">
+    """<div class="slider">
 <label style="display: flex; gap: 0.75em; align-items: center; flex-wrap: wrap">
 {{ label }}
 <input type="range" min="0" max="{{ frames | length - 1 }}" value="{{ start }}"
   autocomplete="off" aria-valuetext="{{ frames[start].value }}"
-  style="flex: 1; max-width: 20em"
+  data-lm-suppress-shortcuts="true" style="flex: 1; max-width: 20em"
   oninput="const frames = this.closest('.slider').querySelectorAll('img');
     frames.forEach((frame, i) => frame.style.display = i == this.value ? '' : 'none');
     this.nextElementSibling.textContent = frames[this.value].dataset.value;

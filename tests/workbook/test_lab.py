@@ -124,7 +124,7 @@ def test_a_slider_takes_the_arrow_keys_and_outputs_outlive_their_kernel(lab):
             "data-value", value
         )
 
-    run(lab, "import jax.numpy", SLIDER_AND_BAR)
+    run(lab, "def positive", SLIDER_AND_BAR)
     press("ArrowRight", "2")
     press("ArrowUp", "3")
     press("ArrowLeft", "2")
@@ -137,7 +137,7 @@ def test_a_slider_takes_the_arrow_keys_and_outputs_outlive_their_kernel(lab):
     ):
         lab.get_by_title("Save and create checkpoint").click()
     lab.get_by_role("menuitem", name="Kernel").click()
-    lab.get_by_role("menuitem", name="Shut Down Kernel").click()
+    lab.get_by_text("Shut Down Kernel", exact=True).click()
     lab.get_by_text("No Kernel").first.wait_for()
     lab.reload()
     lab.get_by_text("Python 3 (ipykernel) | Idle").wait_for()
