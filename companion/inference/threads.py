@@ -1,4 +1,4 @@
-"""Run chains side by side. JAX releases the GIL, so threads are enough."""
+"""Run chains side by side. JAX and Numba release the GIL, so threads are enough."""
 
 import os
 from collections.abc import Callable, Iterable

@@ -62,20 +62,20 @@ def sample(
         model = Reduced(_pooled, sds, num_z=3 * num_taxa)
         if num_taxa > MAX_TEMPERED_TAXA:
             scales, z, stats = _nuts(model, design, sampling, library)
-            draws = logistic.draw_conditionals(
-                rng, scales, _unfold(z, num_taxa), design, spec
-            )
+            shape = logistic.pooled_shape(scales, _unfold(z, num_taxa), design)
+            draws = logistic.draw_conditionals(rng, scales, shape, design, spec)
             return _from_chains(sampling.by_chain(draws), stats)
         [ends] = _temper(model, [design], ROUNDS["pooled"], sampling, library)
-        scales, z = np.exp(ends[:5]), _unfold(ends[5:], num_taxa)
+        scales = np.exp(ends[:5])
+        shape = logistic.pooled_shape(scales, _unfold(ends[5:], num_taxa), design)
     else:
         model = Reduced(_unpooled, sds[:1], num_z=3)
         each = [_one_taxon(design, j) for j in range(num_taxa)]
         ends = np.stack(
             _temper(model, each, ROUNDS["unpooled"], sampling, library), axis=1
         )
-        scales, z = np.exp(ends[0]), ends[1:]
-    draws = logistic.draw_conditionals(rng, scales, z, design, spec)
+        scales, shape = np.exp(ends[0]), logistic.unpooled_shape(ends[1:], design)
+    draws = logistic.draw_conditionals(rng, scales, shape, design, spec)
     report = diagnostics.of_runs(
         sampling._replace(chains=RUNS * sampling.chains).by_chain(draws)
     )

@@ -22,7 +22,7 @@ from companion.growth.data import Fossils
 from companion.growth.spec import Draws, Spec
 from companion.inference.tensors import Tensor
 
-CACHE_SIZE = 8_000  # fossils times points: on larger arrays, NumPy waits for memory
+CACHE_SIZE = 100_000  # fossils times points: larger arrays are worked on in pieces
 
 
 class Normals(NamedTuple):
@@ -31,15 +31,18 @@ class Normals(NamedTuple):
     mean: Tensor
     var: Tensor
 
-    def of_shape(self) -> tuple[Tensor, Tensor]:
-        """The means and variances of (r, c, log_d)."""
-        return _to_shape(self.mean, -1), _to_shape(self.var, +1)
 
-    def of_height(self, r: Tensor) -> tuple[Tensor, Tensor]:
-        """The mean and variance of log_b, given r = log_a - log_b."""
-        mean, var = self
-        share = var[1] / (var[0] + var[1])
-        return mean[1] - share * (r - mean[0] + mean[1]), share * var[0]
+def of_shape(normals: Normals) -> tuple[tuple[Tensor, ...], tuple[Tensor, ...]]:
+    """The means and variances of (r, c, log_d)."""
+    mean, var = normals.mean, normals.var
+    return (mean[0] - mean[1], mean[2], mean[3]), (var[0] + var[1], var[2], var[3])
+
+
+def of_height(normals: Normals, r: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean and variance of log_b, given r = log_a - log_b."""
+    mean, var = normals.mean, normals.var
+    share = var[1] / (var[0] + var[1])
+    return mean[1] - share * (r - mean[0] + mean[1]), share * var[0]
 
 
 class Design(NamedTuple):
@@ -94,11 +97,11 @@ def arrange(fossils: Fossils, num_taxa: int, spec: Spec) -> Design:
 
 
 def marginalise_height(
-    shape: Tensor,
+    fit: tuple[Tensor, Tensor],
+    n: Tensor,
     height: tuple[Tensor, Tensor],
     var: Tensor,
-    design: Design,
-    xp: Any = np,
+    xp: Any,
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Each taxon's marginal likelihood, with log_b ~ Normal(m, s) integrated out.
 
@@ -109,38 +112,42 @@ def marginalise_height(
                    + rss / sigma^2 + gap^2 n / (sigma^2 + n s^2) + constant
 
     Args:
-        shape: (r, c, log_d), of shape (3, taxon, point).
+        fit: (best, rss), from `least_squares`.
+        n: How many fossils the taxon has.
         height: (m, s^2).
         var: sigma^2.
-        design: From `arrange`.
         xp: The array library.
 
-    Returns log L, the gap, and its precision n / (sigma^2 + n s^2): each (taxon, point).
+    Returns log L, the gap, and its precision n / (sigma^2 + n s^2).
     """
-    n = design.n
-    if xp is np and (parts := len(design.x) * shape.shape[-1] // CACHE_SIZE) > 1:
-        pieces = np.array_split(shape, min(parts, shape.shape[-1]), axis=-1)
-        best, rss = np.dstack([_least_squares(part, design, np) for part in pieces])
-    else:
-        best, rss = _least_squares(shape, design, xp)
-
+    best, rss = fit
     gap, spread = best + var / 2 - height[0], var + n * height[1]
     log_det = (n - 1) * xp.log(var) + xp.log(spread)
     precision = n / spread
     return -(log_det + rss / var + precision * gap**2) / 2, gap, precision
 
 
-def sigmoid(t: Tensor, xp: Any = np) -> Tensor:
+def sigmoid(t: Tensor, xp: Any) -> Tensor:
     """1 / (1 + exp(-t)), in any array library. It is far cheaper than `log_rise`."""
     return 1 / (1 + xp.exp(-t))
 
 
-def _least_squares(shape: Tensor, design: Design, xp: Any) -> tuple[Tensor, Tensor]:
-    """Each taxon's best log_b, and the sum of squared residuals that it leaves."""
+def log_shape(x: Tensor, ratio: Tensor, c: Tensor, rate: Tensor, xp: Any) -> Tensor:
+    """log f - log_b at the log age x, where ratio = exp(r) and rate = 1 / d."""
+    return xp.log(ratio + sigmoid((x - c) * rate, xp))
+
+
+def least_squares(shape: Tensor, design: Design, xp: Any = np) -> tuple[Tensor, Tensor]:
+    """Each taxon's best log_b, and the sum of squared residuals that it leaves.
+
+    `shape` is (r, c, log_d), of shape (3, taxon, point).
+    """
     x, y, idx, member, n, *_ = design
-    ratio, middle, rate = xp.exp(shape[0]), shape[1], xp.exp(-shape[2])
-    rise = sigmoid((x - middle[idx]) * rate[idx], xp)
-    residual = y - xp.log(ratio[idx] + rise)
+    if xp is np and len(x) * shape.shape[-1] > CACHE_SIZE and shape.shape[-1] > 1:
+        halves = np.array_split(shape, 2, axis=-1)
+        return tuple(np.dstack([least_squares(half, design) for half in halves]))
+    ratio, c, rate = xp.exp(shape[0]), shape[1], xp.exp(-shape[2])
+    residual = y - log_shape(x, ratio[idx], c[idx], rate[idx], xp)
     best = member @ residual / xp.maximum(n, 1)
     return best, member @ (residual - best[idx]) ** 2
 
@@ -152,15 +159,19 @@ def unpooled_log_likelihood(
 
     Args:
         scales: Each taxon's sigma, of shape (taxon, point).
-        z: The non-centred shapes: shape = prior mean + prior sd * z.
+        z: Of shape (3, taxon, point): see `unpooled_shape`.
         design: From `arrange`.
         xp: The array library.
     """
-    mean, var = design.prior.of_shape()
-    shape = mean + var**0.5 * z
-    return marginalise_height(
-        shape, design.prior.of_height(shape[0]), scales**2, design, xp
-    )[0]
+    shape = unpooled_shape(z, design, xp)
+    fit, height = least_squares(shape, design, xp), of_height(design.prior, shape[0])
+    return marginalise_height(fit, design.n, height, scales**2, xp)[0]
+
+
+def unpooled_shape(z: Tensor, design: Design, xp: Any = np) -> Tensor:
+    """The non-centred parameterisation: shape = prior mean + prior sd * z."""
+    mean, var = map(xp.stack, of_shape(design.prior))
+    return mean + var**0.5 * z
 
 
 def pooled_log_likelihood(
@@ -178,14 +189,15 @@ def pooled_log_likelihood(
 
     Args:
         scales: The four taus and sigma, of shape (5, point).
-        z: Of shape (3, taxon, point): see `from_z`.
+        z: Of shape (3, taxon, point): see `pooled_shape`.
         design: From `arrange`.
         xp: The array library.
     """
-    shape = to_shape(from_z(scales, z, design, xp), design, xp)
+    shape = pooled_shape(scales, z, design, xp)
     within, averages = _levels(scales, design)
     num_taxa, average = design.num_taxa, shape.mean(axis=1, keepdims=True)
-    (mean, var), (_, tau2) = averages.of_shape(), within.of_shape()
+    mean, var = map(xp.stack, of_shape(averages))
+    tau2 = xp.stack(of_shape(within)[1])
     squares = ((shape - average) ** 2).sum(axis=1, keepdims=True)
     misfit = (average - mean) ** 2 / var + xp.log(var) + squares / tau2
     log_det = (num_taxa - 1) * xp.log(spread_of(scales, xp) ** 2 / tau2)
@@ -195,52 +207,60 @@ def pooled_log_likelihood(
     ) / 2
 
     height, shared_var = _heights(within, averages, shape[0])
-    each, gap, precision = marginalise_height(shape, height, scales[4] ** 2, design, xp)
+    fit = least_squares(shape, design, xp)
+    each, gap, precision = marginalise_height(fit, design.n, height, scales[4] ** 2, xp)
     det_ratio = 1 + shared_var[0] * precision.sum(axis=0)
     explained = shared_var[0] * (precision * gap).sum(axis=0) ** 2 / det_ratio
     return log_prior_ratio + each.sum(axis=0) + (explained - xp.log(det_ratio)) / 2
 
 
-def from_z(scales: Tensor, z: Tensor, design: Design, xp: Any = np) -> Tensor:
-    """A partly non-centred parameterisation of a pooled model's (floor, c, log_d).
+def pooled_shape(scales: Tensor, z: Tensor, design: Design, xp: Any = np) -> Tensor:
+    """(r, c, log_d), from a partly non-centred parameterisation of (floor, c, log_d).
 
-        position = prior mean + sqrt(taxa * prior var) mean(z) + spread (z - mean(z))
+        prior mean + sqrt(taxa * prior var) mean(z) + spread (z - mean(z))
 
-    floor is nearly log_a: see `to_shape`. The taxa's average comes from the average of z,
-    and only their differences grow with tau. So the two can move without dragging each
-    other along. The log-Jacobian is (taxa - 1) log spread, and a constant.
+    floor is nearly log_a: see `adult_height`. The taxa's average comes from the average
+    of z, and only their differences grow with tau. So the two can move without dragging
+    each other along. The log-Jacobian is (taxa - 1) log spread, and a constant.
     """
     mean, var = (part[np.array([0, 2, 3])] for part in design.prior)
     average = z.mean(axis=1, keepdims=True)
     centre = mean + (design.num_taxa * var) ** 0.5 * average
-    return centre + spread_of(scales, xp) * (z - average)
+    position = centre + spread_of(scales, xp) * (z - average)
+    floor, c, log_d = position[0], position[1], position[2]
+    x, y = design.adult
+    return xp.stack([floor - adult_height(x, y, c, log_d, xp), c, log_d])
 
 
-def to_z(scales: np.ndarray, position: np.ndarray, design: Design) -> np.ndarray:
-    """The inverse of `from_z`."""
-    mean, var = (part[[0, 2, 3]] for part in design.prior)
-    average = position.mean(axis=1, keepdims=True)
-    centre = (average - mean) / (design.num_taxa * var) ** 0.5
-    return centre + (position - average) / spread_of(scales, np)
+def adult_height(x: Tensor, y: Tensor, c: Tensor, log_d: Tensor, xp: Any) -> Tensor:
+    """The log_b that would fit a taxon's adults, at (x, y), if its curve had no floor.
 
-
-def to_shape(position: Tensor, design: Design, xp: Any = np) -> Tensor:
-    """(r, c, log_d), where r = floor - the log_b that would fit the taxon's adults.
+        floor = r + adult_height
 
     When tau_log_a is small, r must follow every move of c and d, but floor can stay
     where it is. This map is a shear, so it owes no Jacobian.
     """
-    (x, y), c, log_d = design.adult, position[1], position[2]
-    log_b = y - log_rise(x, c, log_d, xp)
-    return xp.stack([position[0] - log_b, c, log_d])
+    return y - log_rise(x, c, log_d, xp)
 
 
-def from_shape(shape: np.ndarray, design: Design) -> np.ndarray:
-    """The inverse of `to_shape`."""
-    return 2 * shape - to_shape(shape, design)
+def floor_spread(tau_log_a: Tensor, sigma: Tensor) -> Tensor:
+    """How far the taxa's floors lie apart. Noise blurs them a little."""
+    return (tau_log_a**2 + sigma**2 / 4) ** 0.5
 
 
-def draw_pooled(
+def normal_update(
+    prior: tuple[Tensor, Tensor], n: Tensor, average: Tensor, noise_var: Tensor
+) -> tuple[Tensor, Tensor]:
+    """The conjugate posterior of a normal's mean, given the average of n draws of it.
+
+    The prior and the result are each (mean, variance).
+    """
+    mean, var = prior
+    share = var / (noise_var + n * var)
+    return mean + n * share * (average - mean), share * noise_var
+
+
+def _draw_pooled(
     rng: np.random.Generator, scales: np.ndarray, shape: np.ndarray, design: Design
 ) -> tuple[np.ndarray, np.ndarray]:
     """Draw the heights, and then the population means, from their normal conditionals.
@@ -250,38 +270,34 @@ def draw_pooled(
     within, averages = _levels(scales, design)
     height, shared_var = _heights(within, averages, shape[0])
     coefficients = _draw_heights(rng, shape, height, shared_var, scales[4], design)
-    mean, var = design.prior
-    gain, average = var / averages.var, coefficients.mean(axis=1, keepdims=True)
-    mu_var = gain * within.var / design.num_taxa
-    return coefficients, _normal(rng, mean + gain * (average - mean), mu_var)
+    average = coefficients.mean(axis=1, keepdims=True)
+    mu = normal_update(design.prior, design.num_taxa, average, within.var)
+    return coefficients, _normal(rng, *mu)
 
 
 def draw_conditionals(
     rng: np.random.Generator,
     scales: np.ndarray,
-    z: np.ndarray,
+    shape: np.ndarray,
     design: Design,
     spec: Spec,
 ) -> Draws:
-    """Every variable, by composition sampling: p(log_b, mu | scales, z, log_mass).
+    """Every variable, by composition sampling: p(log_b, mu | scales, shape, log_mass).
 
     Args:
         rng: The source of randomness.
         scales: Draws from the collapsed posterior, of shape (scale, point).
-        z: The same draws' shapes, of shape (3, taxon, point).
+        shape: The same draws' (r, c, log_d), of shape (3, taxon, point).
         design: From `arrange`.
         spec: The pooling and the priors.
     """
     if spec.pooled:
-        shape = to_shape(from_z(scales, z, design), design)
-        coefficients, mu = draw_pooled(rng, scales, shape, design)
+        coefficients, mu = _draw_pooled(rng, scales, shape, design)
         draws = {"sigma": scales[4]}
         for k, name in enumerate(spec.names):
             draws |= {f"mu_{name}": mu[k, 0], f"tau_{name}": scales[k]}
     else:
-        mean, var = design.prior.of_shape()
-        shape, draws = mean + var**0.5 * z, {"sigma": scales}
-        height = design.prior.of_height(shape[0])
+        draws, height = {"sigma": scales}, of_height(design.prior, shape[0])
         coefficients = _draw_heights(rng, shape, height, 0.0, scales, design)
     return dict(zip(spec.names, coefficients, strict=True)) | draws
 
@@ -297,14 +313,12 @@ def _draw_heights(
     """(log_a, log_b, c, log_d), with log_b drawn from its normal conditional."""
     mean, own_var = height
     with np.errstate(over="ignore"):
-        _, gap, precision = marginalise_height(shape, height, sigma**2, design)
+        fit = least_squares(shape, design)
+    _, gap, precision = marginalise_height(fit, design.n, height, sigma**2, np)
     shift_var = shared_var / (1 + shared_var * precision.sum(axis=0))
     shift = _normal(rng, shift_var * (precision * gap).sum(axis=0), shift_var)
-    log_b = _normal(
-        rng,
-        mean + shift + own_var * precision * (gap - shift),
-        own_var * sigma**2 / (sigma**2 + design.n * own_var),
-    )
+    prior = mean + shift, own_var
+    log_b = _normal(rng, *normal_update(prior, design.n, mean + gap, sigma**2))
     return np.array([log_b + shape[0], log_b, shape[1], shape[2]])
 
 
@@ -312,15 +326,9 @@ def _normal(rng: np.random.Generator, mean: np.ndarray, var: Tensor) -> np.ndarr
     return mean + np.sqrt(var) * rng.standard_normal(mean.shape)
 
 
-def _to_shape(values: Tensor, sign: int) -> Tensor:
-    """(values[0] + sign values[1], values[2], values[3])."""
-    first_row = np.array([sign, 0, 0])[:, None, None]
-    return values[np.array([0, 2, 3])] + first_row * values[1]
-
-
 def spread_of(scales: Tensor, xp: Any) -> Tensor:
-    """How far the taxa's (floor, c, log_d) lie apart. Noise blurs floor a little."""
-    floor = xp.sqrt(scales[0] ** 2 + scales[4] ** 2 / 4)
+    """How far the taxa's (floor, c, log_d) lie apart."""
+    floor = floor_spread(scales[0], scales[4])
     return xp.stack([floor, scales[2], scales[3]])[:, None]
 
 
@@ -339,6 +347,6 @@ def _heights(
     Returns ((mean, own variance), shared variance).
     """
     average_r = r.mean(axis=0)
-    centre, average_var = averages.of_height(average_r)
-    offset, own_var = within.of_height(r - average_r)
+    centre, average_var = of_height(averages, average_r)
+    offset, own_var = of_height(within, r - average_r)
     return (centre + offset, own_var), average_var - own_var / r.shape[0]

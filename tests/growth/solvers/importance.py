@@ -3,20 +3,20 @@
 The proposal is a mixture of Student t distributions, fitted by EM to a pilot run of the
 walkers. A poor pilot would spread the weights, but could not change their target.
 
-Half of the components lie in the walkers' own coordinates, which suit a small tau. The
+Half of the components lie in the libraries' coordinates, which suit a small tau. The
 others lie in those that straighten the likelihood's ridge, which suit a large one: see
-`walkers._ridge_proposal`. Either half alone leaves the weights a heavy tail.
+`proposals.to_ridge`. Either half alone leaves the weights a heavy tail.
 """
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.vq import vq
 from scipy.special import expit, logit
 
+from companion.growth.data import Fossils
 from companion.growth.solvers import logistic, walkers
-from companion.inference.metropolis import ensemble
+from companion.growth.spec import Sampling
 
 COMPONENTS = 48  # in each set of coordinates
 DF = 6
@@ -67,11 +67,37 @@ class Mixture(NamedTuple):
         return (self.centre[k] + np.einsum("nij,nj->ni", self.root[k], t)).T
 
 
+def split(state):
+    """The log scales and z."""
+    return state[:5], state[5:].reshape(3, -1, state.shape[-1])
+
+
+def logdensity(design, state):
+    """The log posterior over z and the log scales, whose log-Jacobian is themselves."""
+    log_scales, z = split(state)
+    scales = np.exp(log_scales)
+    of_scales = (log_scales - (scales / design.scale_sds) ** 2 / 2).sum(axis=0)
+    of_z = -(z**2).sum(axis=(0, 1)) / 2
+    return of_scales + of_z + logistic.pooled_log_likelihood(scales, z, design)
+
+
+def state_of(log_scales, shape, design):
+    """The inverse of `pooled_shape`, beneath the log scales."""
+    r, c, log_d = shape
+    floor = r + logistic.adult_height(*design.adult, c, log_d, np)
+    position = np.array([floor, c, log_d])
+    mean, var = (part[[0, 2, 3]] for part in design.prior)
+    average = position.mean(axis=1, keepdims=True)
+    centre = (average - mean) / (design.num_taxa * var) ** 0.5
+    z = centre + (position - average) / logistic.spread_of(np.exp(log_scales), np)
+    return np.vstack([log_scales, *z])
+
+
 def to_ridge(state, design):
     """The log scales and w = (log odds, late, log(gain - 1)), and log |dz / dw|."""
-    log_scales, z = walkers._split(state)
+    log_scales, z = split(state)
     scales, young, adult = np.exp(log_scales), design.young, design.adult[0]
-    r, c, log_d = logistic.to_shape(logistic.from_z(scales, z, design), design)
+    r, c, log_d = logistic.pooled_shape(scales, z, design)
     d = np.exp(log_d)
     late = (adult - c) / d
     low, high = expit((young - c) / d), expit(late)
@@ -85,13 +111,12 @@ def to_ridge(state, design):
 
 def from_ridge(ridge, design):
     """The inverse of `to_ridge`."""
-    log_scales, (log_odds, late, log_rise) = walkers._split(ridge)
+    log_scales, (log_odds, late, log_rise) = split(ridge)
     young, adult = design.young, design.adult[0]
     low = expit(late) / (1 + np.exp(log_rise) * (1 + np.exp(log_odds)))
     d = (adult - young) / (late - logit(low))
     shape = np.array([log_odds + np.log(low), adult - late * d, np.log(d)])
-    z = logistic.to_z(np.exp(log_scales), logistic.from_shape(shape, design), design)
-    return np.vstack([log_scales, *z])
+    return state_of(log_scales, shape, design)
 
 
 def evaluate(mixtures, state, design):
@@ -106,18 +131,16 @@ def evaluate(mixtures, state, design):
     return top + np.log(total), density / total, np.stack([near, far])
 
 
-def proposal(rng, design):
+def proposal(rng, design, spec):
     """The two halves of the mixture, from 100,000 draws of the walkers."""
-    pilot = ensemble.sample(
-        rng,
-        partial(walkers._logdensity, design),
-        partial(walkers._pooled_sweep, design),
-        walkers._start(rng, design, BATCH, pooled=True),
-        draws=100 * ensemble.WALKERS,
-        thin=10,
-        warmup=200,
+    fossils = Fossils(design.x[:, 0], design.y[:, 0], design.idx)
+    run = Sampling(draws=6400, chains=16, seed=int(rng.integers(2**31)))
+    draws = walkers.walk(fossils, design.num_taxa, spec, run)
+    x = {name: np.concatenate(by_chain).T for name, by_chain in draws.items()}
+    scales = [*(x[f"tau_{name}"] for name in spec.names), x["sigma"]]
+    pilot = state_of(
+        np.log(scales), (x["log_a"] - x["log_b"], x["c"], x["log_d"]), design
     )
-    pilot = pilot.reshape(len(pilot), -1)
     ridge, log_det = to_ridge(pilot, design)
     usable = (abs(ridge) < 60).all(axis=0) & np.isfinite(log_det)  # not a cliff
     points, belongs = (pilot[:, usable], ridge[:, usable]), []
@@ -143,17 +166,19 @@ def sample(rng, design, spec, proposals):
     """
     states, log_weights, least = [], [], None
     with np.errstate(all="ignore"):
-        mixtures = proposal(rng, design)
+        mixtures = proposal(rng, design, spec)
         for _ in range(proposals // (2 * BATCH)):
             direct, ridge = (mixture.draw(rng) for mixture in mixtures)
             state = np.hstack([direct, from_ridge(ridge, design)])
             log_q, _, _ = evaluate(mixtures, state, design)
-            log_weight = walkers._logdensity(design, state) - log_q
+            log_weight = logdensity(design, state) - log_q
             least = np.nanquantile(log_weight, 0.97) if least is None else least
             kept = log_weight - least > -rng.standard_exponential(2 * BATCH)
             states.append(state[:, kept])
             log_weights.append(np.maximum(log_weight[kept] - least, 0))
-    log_scales, z = walkers._split(np.hstack(states))
+    log_scales, z = split(np.hstack(states))
     weights = np.exp(np.concatenate(log_weights))
-    draws = logistic.draw_conditionals(rng, np.exp(log_scales), z, design, spec)
+    scales = np.exp(log_scales)
+    shape = logistic.pooled_shape(scales, z, design)
+    draws = logistic.draw_conditionals(rng, scales, shape, design, spec)
     return draws, weights / weights.sum()

@@ -1,4 +1,4 @@
-"""The pooled logistic model in PyMC and in BlackJAX, against the NumPy walkers."""
+"""The pooled logistic model in PyMC and in BlackJAX, against the walkers."""
 
 import numpy as np
 import pytest

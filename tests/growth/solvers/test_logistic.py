@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.special import expit, logsumexp
 
 from companion import growth
-from companion.growth.solvers import logistic, walkers
+from companion.growth.solvers import logistic
 from companion.growth.solvers.results import log_likelihood
 from companion.growth.spec import Spec
 from companion.inference import diagnostics
@@ -21,7 +21,7 @@ def test_the_unpooled_likelihood_is_the_integral_over_height():
     fossils, rng = spec.arrays(DATA), np.random.default_rng(0)
     arranged = logistic.arrange(fossils, 4, spec)
     z, sigma = rng.normal(size=(3, 4, 1)), rng.uniform(0.2, 1, (4, 1))
-    mean, var = arranged.prior.of_shape()
+    mean, var = map(np.stack, logistic.of_shape(arranged.prior))
     r, c, log_d = (mean + np.sqrt(var) * z)[..., 0]
 
     log_b, step = np.linspace(-10, 10, 2001, retstep=True)
@@ -54,10 +54,8 @@ def test_the_pooled_likelihood_is_that_of_one_large_gaussian():
     design = np.vstack([eye[0] - eye[1], eye[2], eye[3], eye[1][idx]])
 
     def shape_of(scales, z):
-        position = logistic.from_z(
-            scales[:, None], z.reshape(3, 4, 1), arranged, jax.numpy
-        )
-        return logistic.to_shape(position, arranged, jax.numpy).ravel()
+        arguments = scales[:, None], z.reshape(3, 4, 1), arranged
+        return logistic.pooled_shape(*arguments, jax.numpy).ravel()
 
     both = jax.jit(
         lambda scales, z: (shape_of(scales, z), jax.jacfwd(shape_of, 1)(scales, z))
@@ -83,20 +81,6 @@ def test_the_pooled_likelihood_is_that_of_one_large_gaussian():
             found.item() - z @ z / 2 - expected - np.linalg.slogdet(jacobian)[1]
         )
     assert np.ptp(gaps) < 1e-7
-
-
-def test_the_ridge_proposal_reports_its_own_jacobian():
-    spec = Spec("logistic", "unpooled", PRIORS)
-    arranged = logistic.arrange(spec.arrays(DATA), 4, spec)
-    shape = np.random.default_rng(0).normal([[[-4]], [[0.3]], [[-1]]], 0.3, (3, 4, 20))
-
-    def propose(shape):
-        return walkers._ridge_proposal(np.random.default_rng(1), shape, arranged)
-
-    nudges = 1e-6 * np.eye(3)[..., None, None]
-    columns = [(propose(shape + h)[0] - propose(shape - h)[0]) / 2e-6 for h in nudges]
-    numerical = np.linalg.slogdet(np.transpose(columns, (2, 3, 0, 1)))[1]
-    np.testing.assert_allclose(propose(shape)[1], numerical, atol=1e-5)
 
 
 @pytest.mark.parametrize("engine", ["numpy", "blackjax"])
