@@ -284,8 +284,10 @@ def _panels(table: pd.DataFrame, count: int, shared: bool) -> tuple[Figure, np.n
 
 
 def _band(ax: Axes, found: xr.Dataset, part: str, colour: str, alpha: float) -> Artist:
-    low, high = found[f"{part}_low"], found[f"{part}_high"]
-    return ax.fill_between(found["age"], low, high, color=colour, alpha=alpha, lw=0)
+    age, low, high = (
+        found[k].to_numpy() for k in ("age", f"{part}_low", f"{part}_high")
+    )
+    return ax.fill_between(age, low, high, color=colour, alpha=alpha, lw=0)
 
 
 def _title(fit: xr.DataTree, among: tuple[xr.DataTree, ...]) -> str:

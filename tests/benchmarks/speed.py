@@ -3,10 +3,11 @@
     python tests/benchmarks/speed.py [MODEL ...] [--only SAMPLER ...] [--limit SECONDS]
 
 The peers run `pm.sample` on the published formulation, at the source's target_accept of
-0.995 (0.8 for the rats). Everyone gives 4 chains of 1,000 draws. Each sampler runs in a
-new process, in which the clock starts after the imports and so counts compilation.
-Caches on disk are at their defaults for all: PyTensor keeps one, and JAX does not. Run
-once with --prime to fill PyTensor's. ESS is the least over the variables that `fit`
+0.995 (0.8 for the rats), with 1,000 steps of tuning. Everyone gives 4 chains of 2,000
+draws. Each sampler runs in a new process, whose clock starts after the imports.
+
+Every cache on disk is warm: PyTensor's, Numba's and JAX's, which is off by default. To
+fill them, each sampler first runs untimed. ESS is the least over the variables that `fit`
 returns, and for tempered draws it comes from the spread between independent runs.
 """
 
@@ -14,6 +15,7 @@ import argparse
 import multiprocessing
 import os
 import signal
+import tempfile
 import time
 import warnings
 
@@ -31,19 +33,20 @@ from companion.growth.priors import COEFFICIENTS
 from companion.inference import diagnostics
 
 MODELS = {
-    "rats": 20,
-    "unpooled-loglinear": 20,
-    "pooled-loglinear": 20,
-    "unpooled-logistic": 10,
-    "pooled-logistic": 2,
+    "rats": 160,
+    "unpooled-loglinear": 160,
+    "pooled-loglinear": 160,
+    "unpooled-logistic": 90,
+    "pooled-logistic": 10,
 }  # and how many times faster than the best peer the default engine should be
 PEERS = {"PyMC-NUTS": "pymc", "nutpie": "nutpie", "NumPyro": "numpyro"}
 OURS = {"default": None, "our-blackjax": "blackjax", "our-pymc": "pymc"}
-CHAINS, DRAWS = 4, 1000
+CHAINS, TUNE, DRAWS = 4, 1000, 2000
+PRIMING = 25  # seconds, by when a sampler has compiled all that it needs
 fit_rats, fit_growth = rats.fit, growth.fit  # imported before any clock starts
 
 
-def peer(name, sampler, steps):
+def peer(name, sampler, priming):
     if name == "rats":
         model, names = rats.pymc_model(rats.load()), ["a", "b", "theta"]
     else:
@@ -51,9 +54,10 @@ def peer(name, sampler, steps):
         model = growth.pymc_model(growth.load(), curve, pooling, growth.PUBLISHED)
         names = [*COEFFICIENTS[curve], "sigma"]
         names += [v.name for v in model.free_RVs if v.name.startswith(("mu", "tau"))]
+    brief = priming and sampler != "numpyro"  # JAX compiles the length of the run too
     tree = pm.sample(
-        steps,
-        tune=steps,
+        10 if brief else DRAWS,
+        tune=10 if brief else TUNE,
         chains=CHAINS,
         cores=min(CHAINS, multiprocessing.cpu_count()),
         model=model,
@@ -69,19 +73,19 @@ def peer(name, sampler, steps):
 
 def ours(name, engine):
     if name == "rats":
-        return fit_rats(engine=engine or "exact", seed=1), None
+        return fit_rats(engine=engine or "exact", draws=DRAWS, seed=1), None
     pooling, curve = name.split("-")
     options = {"curve": curve, "pooling": pooling, "priors": "published"}
-    return fit_growth(**options, engine=engine, seed=1), None
+    return fit_growth(**options, engine=engine, draws=DRAWS, seed=1), None
 
 
-def measure(name, sampler, steps, pipe):
+def measure(name, sampler, priming, pipe):
     os.setpgrp()  # so that stopping this sampler stops its workers too
     warnings.simplefilter("ignore")
     pipe.send("imported")
     start, cpu = time.perf_counter(), sum(os.times()[:4])
     tree, names = (
-        peer(name, PEERS[sampler], steps)
+        peer(name, PEERS[sampler], priming)
         if sampler in PEERS
         else ours(name, OURS[sampler])
     )
@@ -93,25 +97,33 @@ def measure(name, sampler, steps, pipe):
     pipe.send((seconds, cpu, ess, report.rhat or np.nan, report.divergences or 0))
 
 
-def race(name, samplers, steps, limit):
-    context, speeds = multiprocessing.get_context("spawn"), {}
+def in_new_process(limit, *arguments):
+    """What `measure` finds, or None if it had to be stopped."""
+    context = multiprocessing.get_context("spawn")
+    receive, send = context.Pipe(duplex=False)
+    process = context.Process(target=measure, args=(*arguments, send))
+    process.start()
+    send.close()
+    receive.recv()
+    if not (found := receive.recv() if receive.poll(limit) else None):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.join()
+    return found
+
+
+def race(name, samplers, limit):
+    speeds = {}
     for sampler in samplers:
-        receive, send = context.Pipe(duplex=False)
-        process = context.Process(target=measure, args=(name, sampler, steps, send))
-        process.start()
-        send.close()
-        receive.recv()
-        if receive.poll(limit):
-            seconds, cpu, ess, rhat, divergences = receive.recv()
+        in_new_process(PRIMING, name, sampler, True)
+        if found := in_new_process(limit, name, sampler, False):
+            seconds, cpu, ess, rhat, divergences = found
             speeds[sampler] = ess / seconds
             cells = f"{seconds:.2f} | {cpu:.2f} | {ess:,.0f} | {ess / seconds:,.0f}"
             cells += f" | {rhat:.3f} | {divergences}"
         else:
-            os.killpg(process.pid, signal.SIGKILL)
             cells = (
                 f"stopped at {limit:g} | | | under {CHAINS * DRAWS / limit:,.0f} | |"
             )
-        process.join()
         print(f"| {name} | {sampler} | {cells} |", flush=True)
     rivals = [speed for sampler, speed in speeds.items() if sampler in PEERS]
     if rivals and "default" in speeds:
@@ -124,12 +136,13 @@ if __name__ == "__main__":
     parser.add_argument("models", nargs="*", default=list(MODELS))
     parser.add_argument("--only", nargs="+", choices=[*PEERS, *OURS])
     parser.add_argument("--limit", type=float, default=900, help="seconds a sampler")
-    parser.add_argument("--prime", action="store_true", help="only compile the peers")
     args = parser.parse_args()
     # With one device, NumPyro's chains would take turns.
     os.environ["XLA_FLAGS"] = f"--xla_force_host_platform_device_count={CHAINS}"
     print("| Model | Sampler | Seconds | CPU | ESS | ESS/s | R-hat | Divergences |")
     print("|---" * 8 + "|")
-    for name in args.models:
-        samplers = ["PyMC-NUTS", "nutpie"] if args.prime else [*OURS, *PEERS]
-        race(name, args.only or samplers, 10 if args.prime else DRAWS, args.limit)
+    with tempfile.TemporaryDirectory() as cache:
+        os.environ["JAX_COMPILATION_CACHE_DIR"] = cache
+        os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
+        for name in args.models:
+            race(name, args.only or [*OURS, *PEERS], args.limit)
