@@ -261,8 +261,9 @@ def test_only_a_students_own_numbers_earn_marks():
     assert verdict(first, own_numbers(second)).score == 0
 
 
-def test_the_loss_at_the_average_forecast_is_named():
-    found = project("counts", misfits.scatter)
+@pytest.mark.parametrize("outcome", ["successes", "counts", "waits"])
+def test_the_loss_at_the_average_forecast_is_named(outcome):
+    found = project(outcome, misfits.scatter)
     rng = np.random.default_rng(5)
     practice = paper3.reported.practice_table(rng, found)
     exercise = paper3.reported.exercise(found, practice, 4)

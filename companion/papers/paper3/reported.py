@@ -53,7 +53,7 @@ def stated(story: Story, model: Model) -> list[Line]:
 
 def asked(project: Project) -> int:
     """The action whose loss is asked for: one whose penalty is neither rare nor sure."""
-    return int(abs(project.risks[0] - 0.25).argmin())
+    return int(abs(project.risks[0] - study.DOUBTFUL).argmin())
 
 
 def practice_table(rng: np.random.Generator, project: Project) -> pd.DataFrame:
@@ -148,6 +148,7 @@ def exercise(
         points=points,
         ess=ESS,
         mistakes=mistakes,
+        apart=["loss_at_the_mean"],
         hints=HINTS,
         section=DECIDING,
     )

@@ -23,6 +23,9 @@ REPLICATES = 2000
 EXTREME = 0.002  # the obvious model's p-value is nearer than this to 0 or 1
 ORDINARY = 0.05  # and none of the repair's is as near as this
 PRIORS = (0.5, 4)  # other reasonable scales for the repair's prior, as multiples
+# Under the obvious model, some action has about this chance of harm. If harm were sure
+# or very rare, the loss at the average forecast would be as good as the expected loss.
+DOUBTFUL, GIVE_OR_TAKE = 0.25, 0.17
 # In units of the price of one step in caution:
 LEAD = 0.1  # by which each model's best action beats its next, beyond Monte Carlo error
 REGRET = 0.3  # that of the obvious model's advice, which is also a 20th of the loss
@@ -209,7 +212,8 @@ def _decided(rng: np.random.Generator, study: Study) -> Project | None:
     for _, case in zip(range(FINALISTS), promising, strict=False):
         fits = [*pair, *study.other_priors, *study.other_repairs.values()]
         harms = [_Harm(rng, case, x, 10) for x in fits]
-        if priced := [*_clear(case, harms, errors=2)]:
+        in_doubt = (abs(harms[0].chance - DOUBTFUL) < GIVE_OR_TAKE).any()
+        if in_doubt and (priced := [*_clear(case, harms, errors=2)]):
             case = pick(rng, priced)
             obvious, repaired, *rest = (case.losses(x.mean) for x in harms)
             others = dict(zip(study.other_repairs, rest[len(PRIORS) :], strict=True))
