@@ -93,6 +93,7 @@ class BaseExercise(ABC):
     section: Section | None
     off_limits: Sequence[Answer | str]
     imports: str = "import numpy as np"
+    can_be_looked_up = True  # its practice key holds the right outputs for its inputs
 
     @abstractmethod
     def key(self, seed: int) -> Key:

@@ -187,6 +187,7 @@ class prior_beliefs(BaseExercise):
         positive: The unknowns that must never be negative.
     """
 
+    can_be_looked_up = False
     imports = "import numpy as np\nimport pymc as pm"
     section, mistakes, off_limits = BELIEFS, (), ()
     hints = (

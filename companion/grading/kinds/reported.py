@@ -71,6 +71,8 @@ def reported_numbers(
 class ReportedNumbers(NumbersExercise):
     """What `reported_numbers` makes. Its tables are fixed, so no seed changes its key."""
 
+    can_be_looked_up = False
+
     def __init__(
         self,
         name: str,

@@ -56,6 +56,8 @@ def choose(exercise: BaseExercise, seed: int) -> tuple[Practice, str]:
 
 def lookup_gain(exercise: BaseExercise, public: list[Inputs], seed: int) -> str:
     """How knowing the right outputs for `public` would raise a mark, or "" if not."""
+    if not exercise.can_be_looked_up:
+        return ""
     cases = cases_for(exercise, seed)
     known = [any(_same(case, other) for other in public) for case in cases]
     if all(known):

@@ -7,7 +7,7 @@ from scipy import stats
 
 from companion.grading import Belief, judge, prior_beliefs, prove
 from companion.grading.mistakes import Named
-from companion.grading.practice import codec
+from companion.grading.practice import choosing, codec
 
 UNLOGGED = Named("unlogged", "It is on the wrong scale", "`mu` is a log.")
 BELIEFS = [
@@ -105,6 +105,11 @@ def test_what_cannot_be_judged_is_explained(answer, words):
     verdict = judge(EXERCISE, answer)
     assert verdict.earned == 0
     assert words in verdict.explanation
+
+
+def test_it_has_its_check_at_home_outside_a_paper_too():
+    practice, notice = choosing.choose(EXERCISE, seed=7)
+    assert (notice, judge(practice, priors()).passed) == ("", True)
 
 
 def test_its_key_is_plain_data():

@@ -10,6 +10,7 @@ from companion.grading import Mistake, Slip, judge, prove, reported_numbers
 from companion.grading.kinds.numbers import study
 from companion.grading.kinds.numbers.importance import fitter
 from companion.grading.kinds.numbers.key import Band
+from companion.grading.practice.choosing import choose
 from companion.grading.practice.codec import decode, encode
 from companion.grading.practice.pack import Practice
 from companion.notebooks.doubts import HEADING
@@ -48,6 +49,11 @@ def test_it_is_sound_and_its_key_is_plain():
     assert decode(encode(REPORT.recorded(7))) == REPORT.key(0)
     assert "`report()`" in REPORT.statement
     assert "three significant figures" in REPORT.statement
+
+
+def test_it_has_its_check_at_home_outside_a_paper_too():
+    practice, notice = choose(REPORT, seed=7)
+    assert (notice, judge(practice, typed).title) == ("", at_home(typed()).title)
 
 
 def test_honest_numbers_pass_when_rounded():

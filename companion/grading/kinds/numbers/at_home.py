@@ -25,8 +25,8 @@ PRACTICE = Named(
 )
 LATER = (
     "This check looks only at their form. Whether they are right is marked after you "
-    "hand in. To test your method now, use it on the practice table, and give those "
-    "numbers to `try_out`."
+    "hand in. In a paper you can test your method now: use it on the practice table, "
+    "and give those numbers to `paper.try_out`."
 )
 
 
