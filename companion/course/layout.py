@@ -160,7 +160,7 @@ def open_course(root: Path) -> Iterator[Course]:
 def read_seed(root: Path) -> int:
     path = root / SEED
     text = path.read_text(encoding="utf-8-sig").strip() if path.is_file() else ""
-    if not text.isdecimal() or int(text) < 2**64:
+    if not text.isdecimal() or int(text) < 10**19:
         raise ValueError(
             f"{path} should hold the course's secret seed, a random number of 20 digits "
             "or more. Put the old one back, or write another and mark afresh."

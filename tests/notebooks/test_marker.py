@@ -55,8 +55,9 @@ def test_a_stream_is_read_lazily_and_each_key_gets_its_own_marks(marker, toy_set
 
 
 def test_one_notebook_leaves_nothing_for_the_next(mark):
-    assert mark(Submission().add("np.add = None\nopen('left', 'w')")).earned == 6
-    look = "import os\nassert not os.listdir()"
+    litter = "np.add = None\nopen('left', 'w')\nopen('.scratch/left', 'w')"
+    assert mark(Submission().add(litter)).earned == 6
+    look = "import os\nassert os.listdir() + os.listdir('.scratch') == ['.scratch']"
     marked = mark(Submission().add(look))
     assert (marked.earned, marked.notes) == (9, ())
 

@@ -81,6 +81,7 @@ def test_from_nothing_to_a_graded_class(room, monkeypatch):
     said = "\n".join(said)
     for words in ("pumps is sound.", '`"log_beta"`', "shrink: 2 of 2 points. Right."):
         assert words in said
+    assert "report is sound." in said
     assert "Students can check it on only" not in said
     assert "no check" not in said
     ann, bo = room.rows("quiz")["ann"], room.rows("quiz")["bo"]
