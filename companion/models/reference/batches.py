@@ -13,7 +13,9 @@ import pytensor
 from pytensor.compile import optdb
 from pytensor.graph import Apply, Constant, FunctionGraph, Variable
 from pytensor.graph.rewriting.db import RewriteDatabaseQuery
+from pytensor.tensor.basic import Join, Split
 from pytensor.tensor.elemwise import CAReduce, DimShuffle, Elemwise
+from pytensor.tensor.shape import Shape, Shape_i
 from pytensor.tensor.subtensor import AdvancedSubtensor
 from scipy import special
 
@@ -87,6 +89,15 @@ def _step(step: Apply, operands: list[Any]) -> list[np.ndarray]:
     by_group = isinstance(op, AdvancedSubtensor) and op.idx_list == (0,)
     if by_group and len(operands[1]) == 1:
         return [first[:, operands[1][0]]]
+    if isinstance(op, Join):
+        count = max(map(len, operands))
+        parts = [np.broadcast_to(x, (count, *x.shape[1:])) for x in operands]
+        return [np.concatenate(parts, op.axis + 1, dtype=dtype)]
+    if isinstance(op, Split) and len(sizes := operands[1]) == 1:
+        if sizes.sum() == first.shape[op.axis + 1]:  # or else PyTensor has the error
+            return np.split(first, sizes[0, :-1].cumsum(), op.axis + 1)
+    if isinstance(op, Shape | Shape_i):
+        operands = [first[:1]]  # it is the same at every point
     return _one_by_one(step, operands)
 
 
