@@ -52,6 +52,22 @@ def test_obvious_answers_are_not_flagged(honest):
     assert flagged(honest) == {}
 
 
+@pytest.mark.parametrize("name", [PS3, "ps6_blackjax"])
+def test_nor_are_shared_phrases_or_many_usual_answers_even_in_a_seminar(name):
+    works = submissions("separate", name)
+    assert flagged(works, name) == flagged(works[10:], name) == {}
+
+
+def test_short_answers_tell_when_every_one_is_the_same():
+    works = submissions("separate", PS1)
+    whole = copy(works[1], disguise)
+    [match] = matching.find([*works, whole], *known(PS1), enough=25)[whole]
+    nearly = copy(works[1], disguise, only=[*whole.answers][1:], onto=works[2])
+    less = matching.Class([*works, nearly], *known(PS1)).compare(nearly, works[1])
+    assert (match.other, match.is_whole, less.is_whole) == (works[1], True, False)
+    assert match.weight >= matching.WHOLE * less.weight
+
+
 @pytest.mark.parametrize("change", [same, disguise, pad])
 def test_ten_copies_do_not_excuse_each_other(honest, change):
     copies = [copy(honest[6], change, seed) for seed in range(10)]

@@ -11,7 +11,8 @@ usual. Prose, and nearly all of the solutions, lose nothing in a small class.
 
 Those who share nearly all that the pair do are not among the `others`, or else ten
 copies would excuse each other. The sum over the answers, raised for each further one
-that is alike, is held against `ENOUGH`.
+that is alike and not the class's usual answer, is held against `ENOUGH`. Honest work
+differs somewhere, so the sum is doubled if the code differs nowhere.
 
 `tests/benchmarks/copying.py` says how the constants were chosen, and tries them.
 """
@@ -20,17 +21,19 @@ import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from companion.course.copying.fingerprints import Prints, prints
 
 ENOUGH = 50  # the weight of evidence that makes a flag
 PRIOR = 10
-ALIKE_CODE, ALIKE_PROSE = 0.8, 0.3  # the share of the shorter answer that is in both
-PASSAGE = 40  # so many fingerprints of prose count, however long the rest is
-BREADTH = 0.2  # what each further answer that is alike adds to the whole
-WORDS = 4  # what words are worth beside code; prose gets less, the less of it is shared
-PHRASE = 4  # fewer fingerprints of words than this are a turn of phrase
+ALIKE_CODE = 0.8  # the share of the shorter answer that is in both
+ALIKE_PROSE = 0.35, 0.6  # at the first such share it starts to count; at the last, in full
+PASSAGE = 60  # so many fingerprints of prose count by half, however long the rest is
+BREADTH = 0.2  # what each further answer that is unusually alike adds to the whole
+WHOLE, SEVERAL = 2, 5  # the factor if all the code is the same, in so many answers
+WORDS = 5  # what words are worth beside code
+PHRASE = 4  # so many fingerprints of words are a turn of phrase, and are worth nothing
 MISTAKE = 1.5  # what code is worth when both have the same uncommon mistake
 UNCOMMON = 0.2  # the share of the others who may have made such a mistake
 RING = 12  # so many with the same work may have one source; more make it usual
@@ -68,6 +71,7 @@ class Likeness:
         shared: The fingerprints that are in both, and were not given.
         weight: What they are worth.
         others: How many other students have the median one of them.
+        is_usual: Whether that is most of them, not counting other copies.
         comment: Whether a comment or docstring is among them.
         mistake: The uncommon mistake that both make, if any.
     """
@@ -76,18 +80,24 @@ class Likeness:
     shared: frozenset[int]
     weight: float
     others: int
+    is_usual: bool
     comment: bool
     mistake: str
 
 
 @dataclass(frozen=True)
 class Match:
+    """`is_whole` if one has every statement of the other's code, but for the names."""
+
     other: Work
     answers: list[Likeness] = field(default_factory=list)
+    is_whole: bool = False
 
     @property
     def weight(self) -> float:
-        return _breadth(self.answers) * sum(answer.weight for answer in self.answers)
+        unusual = [answer for answer in self.answers if not answer.is_usual]
+        factor = _breadth(unusual) * (WHOLE if self.is_whole else 1)
+        return factor * sum(answer.weight for answer in self.answers)
 
 
 def find(
@@ -115,7 +125,7 @@ def find(
         for other in everyone.candidates(work):
             if (match := everyone.compare(work, other)).weight >= enough:
                 found[work][other] = match
-                found[other][work] = Match(work, match.answers)
+                found[other][work] = replace(match, other=work)
     return {
         work: sorted(
             found[work].values(), key=lambda m: (not m.other.is_solution, -m.weight)
@@ -191,11 +201,7 @@ class Class:
             theirs = self.prints[other].get(question, Prints())
             code = ours.code & theirs.code & unused
             words = ours.words & theirs.words & unused
-            if len(words) < PHRASE or not (
-                work.answers[question].is_code
-                or len(words) >= PASSAGE
-                or _overlap(ours.words, theirs.words) >= ALIKE_PROSE
-            ):
+            if len(words) <= PHRASE or not self._telling(work, other, question, words):
                 words = frozenset()
             if not code or _overlap(ours.code, theirs.code) < ALIKE_CODE:
                 code = frozenset()
@@ -210,6 +216,14 @@ class Class:
         return Match(
             other,
             [self._weigh(work, other, q, p, pair, ring) for q, p in alike.items()],
+            self._holds(work, other) or self._holds(other, work),
+        )
+
+    def _holds(self, work: Work, other: Work) -> bool:
+        code = {q: p.code for q, p in self.prints[other].items() if p.code}
+        return len(code) >= SEVERAL and all(
+            theirs <= self.prints[work].get(q, Prints()).code
+            for q, theirs in code.items()
         )
 
     def _weigh(
@@ -218,10 +232,10 @@ class Class:
         n = len(self.counted)
         answer = work.answers[question]
         # It takes no class to show that these are unusual.
-        is_telling = not answer.is_code or (
+        is_unusual = not answer.is_code or (
             other.is_solution and work not in self.place
         )
-        scale = math.log((n if is_telling else max(n, 100)) + PRIOR)
+        scale = math.log((n if is_unusual else max(n, 100)) + PRIOR)
 
         def worth(counts: Iterable[int]) -> float:
             total = sum(math.log((n + PRIOR) / (max(c - ring, 0) + 1)) for c in counts)
@@ -232,18 +246,22 @@ class Class:
         mistake = answer.mistake if same and rare else ""
         weight = worth(map(self._count, both.code)) * (MISTAKE if mistake else 1)
         # Nobody comes by a solution's very words by chance, however many have them.
-        words = (0 if other.is_solution else self._count(f) for f in both.words)
-        share = 1.0
-        if not answer.is_code:
-            share = _overlap(*(self.prints[w][question].words for w in (work, other)))
-            share = max(share, 0.5) if len(both.words) >= PASSAGE else share
-        weight += WORDS * share * worth(words)
+        words = sorted(0 if other.is_solution else self._count(f) for f in both.words)
+        telling = self._telling(work, other, question, both.words)
+        weight += WORDS * telling * worth(words[PHRASE:])
         shared = both.code | both.words
         median = sorted(map(self._count, shared))[len(shared) // 2]
         comment = answer.is_code and bool(both.words)
-        return Likeness(
-            question, shared, weight, max(median - pair, 0), comment, mistake
-        )
+        others, is_usual = max(median - pair, 0), 2 * (median - ring) > n - ring
+        return Likeness(question, shared, weight, others, is_usual, comment, mistake)
+
+    def _telling(self, work: Work, other: Work, question: str, words: Sized) -> float:
+        """From 0 to 1. Two answers to one question share many phrases by chance."""
+        if work.answers[question].is_code:
+            return 1
+        share = _overlap(*(self.prints[w][question].words for w in (work, other)))
+        low, high = ALIKE_PROSE
+        return min(max((share - low) / (high - low), (len(words) >= PASSAGE) / 2), 1)
 
     def _ring(self, shared: frozenset[int]) -> int:
         """How many have nearly all of these fingerprints, up to `RING`."""
@@ -263,7 +281,7 @@ class Class:
 
 
 def _breadth(answers: Sized) -> float:
-    return 1 + BREADTH * (len(answers) - 1)
+    return 1 + BREADTH * max(len(answers) - 1, 0)
 
 
 def _overlap(a: frozenset[int], b: frozenset[int]) -> float:
