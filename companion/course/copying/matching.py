@@ -11,7 +11,7 @@ usual. Prose, and nearly all of the solutions, lose nothing in a small class.
 
 Those who share nearly all that the pair do are not among the `others`, or else ten
 copies would excuse each other. The sum over the answers, raised for each further one
-that is alike and not the class's usual answer, is held against `ENOUGH`. Honest work
+that is the same and not the class's usual answer, is held against `ENOUGH`. Honest work
 differs somewhere, so the sum is doubled if the code differs nowhere.
 
 `tests/benchmarks/copying.py` says how the constants were chosen, and tries them.
@@ -30,7 +30,7 @@ PRIOR = 10
 ALIKE_CODE = 0.8  # the share of the shorter answer that is in both
 ALIKE_PROSE = 0.35, 0.6  # at the first such share it starts to count; at the last, in full
 PASSAGE = 60  # so many fingerprints of prose count by half, however long the rest is
-BREADTH = 0.2  # what each further answer that is unusually alike adds to the whole
+BREADTH = 0.2  # what each further answer that is the same adds to the whole
 WHOLE, SEVERAL = 2, 5  # the factor if all the code is the same, in so many answers
 WORDS = 5  # what words are worth beside code
 PHRASE = 4  # so many fingerprints of words are a turn of phrase, and are worth nothing
@@ -71,7 +71,7 @@ class Likeness:
         shared: The fingerprints that are in both, and were not given.
         weight: What they are worth.
         others: How many other students have the median one of them.
-        is_usual: Whether that is most of them, not counting other copies.
+        is_striking: Whether most others lack it, and no line of the code differs.
         comment: Whether a comment or docstring is among them.
         mistake: The uncommon mistake that both make, if any.
     """
@@ -80,7 +80,7 @@ class Likeness:
     shared: frozenset[int]
     weight: float
     others: int
-    is_usual: bool
+    is_striking: bool
     comment: bool
     mistake: str
 
@@ -95,8 +95,8 @@ class Match:
 
     @property
     def weight(self) -> float:
-        unusual = [answer for answer in self.answers if not answer.is_usual]
-        factor = _breadth(unusual) * (WHOLE if self.is_whole else 1)
+        striking = [answer for answer in self.answers if answer.is_striking]
+        factor = _breadth(striking) * (WHOLE if self.is_whole else 1)
         return factor * sum(answer.weight for answer in self.answers)
 
 
@@ -252,8 +252,11 @@ class Class:
         shared = both.code | both.words
         median = sorted(map(self._count, shared))[len(shared) // 2]
         comment = answer.is_code and bool(both.words)
-        others, is_usual = max(median - pair, 0), 2 * (median - ring) > n - ring
-        return Likeness(question, shared, weight, others, is_usual, comment, mistake)
+        ours, theirs = (self.prints[one][question].code for one in (work, other))
+        is_same = not answer.is_code or (both.code and _overlap(ours, theirs) == 1)
+        is_striking = bool(is_same) and 2 * (median - ring) <= n - ring
+        others = max(median - pair, 0)
+        return Likeness(question, shared, weight, others, is_striking, comment, mistake)
 
     def _telling(self, work: Work, other: Work, question: str, words: Sized) -> float:
         """From 0 to 1. Two answers to one question share many phrases by chance."""
