@@ -60,8 +60,9 @@ def exercise(
     kind: Annotated[
         str,
         typer.Argument(
-            help="log_density, pymc_model, simulator, posterior_numbers, function, "
-            "written, plot, or varied for one that differs by student."
+            help="log_density, pymc_model, simulator, posterior_numbers, "
+            "reported_numbers, prior_beliefs, function, written, plot, or varied for "
+            "one that differs by student."
         ),
     ],
     name: Annotated[str, typer.Argument(help="Of the function, and of its file.")],

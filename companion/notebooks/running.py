@@ -222,6 +222,7 @@ class NotebookRun:
         bound_at, is_own = self._bindings.get(name, (None, False))
         if kept and not is_own and bound_at != kept[-1].bound_at:
             return  # `waic = waic(draws)`, or an import, is no new answer
+        samples = bound_at in self.graph.sampling
         if step in self._stopped:
             advice = "Look for a loop that never ends, or a huge array."
             failure = Failure(
@@ -230,7 +231,7 @@ class NotebookRun:
                 kind="stopped",
             )
             seen = Observation(failure=failure)
-        elif (reply := self._call(session, "apply", name)) is None:
+        elif (reply := self._call(session, "apply", name, samples=samples)) is None:
             return
         else:
             try:

@@ -4,5 +4,3 @@ A story (`stories`) and a choice of building blocks (`outcomes`, `priors`) make 
 `Design`, whose model is a list of formulas. From those come its table (`simulating`),
 its code in each library (`code`) and its words (`telling`). A paper asks about those.
 """
-
-NAMES = ("paper1", "paper2", "paper3")

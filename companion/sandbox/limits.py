@@ -13,9 +13,7 @@ import psutil
 MB = 2**20
 SEES_THREADS = sys.platform == "linux"  # elsewhere, asleep means using no CPU
 HEADROOM = 1.5  # a whole notebook may hold this many times what one step may add
-SAMPLING = (
-    4  # a step that samples has this many times the seconds, as chains take turns
-)
+SAMPLING = 4  # a step that samples has so many times the seconds, as chains take turns
 PATIENCE = 60  # a step is given up after this many times its seconds, by the clock
 
 
@@ -25,7 +23,7 @@ class Limits:
 
     Attributes:
         seconds: Time spent computing or asleep. Waiting for a busy CPU is not counted.
-            A statement that samples has `SAMPLING` times as long.
+            A step that samples has `SAMPLING` times as long.
         memory: Bytes of memory added.
         disk: Bytes written.
         threads: Threads started. No other process may be started at all.

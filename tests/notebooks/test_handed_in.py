@@ -204,6 +204,12 @@ def test_an_answer_that_must_be_stopped_loses_only_its_exercise(mark, line, word
     assert words in " ".join(marked.verdicts["double"].message.split())
 
 
+def test_an_answer_that_samples_has_longer(mark):
+    line = "while True: sample = lambda: pm.sample()"
+    marked = mark(Submission(double=double_with(line)))
+    assert "than 2.4 seconds" in " ".join(marked.verdicts["double"].message.split())
+
+
 FORGE = """
 from companion.grading import verdict
 from companion.grading.judging import assessment

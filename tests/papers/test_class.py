@@ -2,14 +2,14 @@
 
 import pytest
 
-from companion import papers
+from companion import content
 from companion.course import layout
 from companion.course.authoring import variants
 from tests.benchmarks import papers as steps
 from tests.course.classroom import Classroom
 
 
-@pytest.mark.parametrize("paper", papers.NAMES)
+@pytest.mark.parametrize("paper", content.PAPERS)
 def test_a_solution_earns_all_for_its_student_and_is_held_for_another(paper, tmp_path):
     room, ids = Classroom(tmp_path), ["s10000", "s10001", "s10002"]
     room.settings("")

@@ -13,7 +13,7 @@ from companion.course.layout import SETTINGS, TEMPLATES, Course
 
 KINDS = (
     *("log_density", "pymc_model", "simulator", "posterior_numbers"),
-    *("function", "written", "plot", "varied"),
+    *("reported_numbers", "prior_beliefs", "function", "written", "plot", "varied"),
 )
 
 

@@ -56,3 +56,10 @@ def test_bad_input_writes_nothing(room, kind, name, problem_set, words):
     }
     assert (room.root / "mine.py").read_text() == "# Mine"
     assert settings(room) == {"version": 1}
+
+
+@pytest.mark.parametrize("kind", ["reported_numbers", "prior_beliefs"])
+def test_the_kinds_that_the_guide_does_not_start_are_sound_as_they_stand(room, kind):
+    room.settings("")
+    start(room, "mine", kind=kind)
+    assert "is sound" in companion("course", "prove", room.root / "mine.py")
