@@ -36,9 +36,9 @@ def issued(code, bands=None):
     )
 
 
-def drawn(rng):
+def drawn(rng, values):
     family = rng.choice(["Normal", "Cauchy", "Laplace"])
-    constants = rng.choice(np.arange(3, 40) / 10, 3)
+    constants = rng.choice(values, 3)
     code = MODEL.format(family, *constants, rng.integers(8), rng.integers(5, 30))
     return issued(code, {k: Band(rng.uniform(0.1, 1), 0.06) for k in "abc"})
 
@@ -46,7 +46,7 @@ def drawn(rng):
 @pytest.fixture(scope="module")
 def variants():
     rng = np.random.default_rng(0)
-    return {f"s{i}": drawn(rng) for i in range(SIZE)}
+    return {f"s{i}": drawn(rng, np.arange(3, 40) / 10) for i in range(SIZE)}
 
 
 @pytest.fixture(scope="module")
@@ -60,10 +60,24 @@ def suspects(index, variants, student, code="", numbers=None):
     return index.suspects({name: attempt}, [student])
 
 
-def test_one_pasted_answer_is_traced_to_its_source(index, variants):
+def pasted(index, variants):
+    """For 50 students who paste the next one's model: that one, and the suspects."""
     for i in range(0, 100, 2):
         code = variants[f"s{i + 1}"].worked["model"].solution
-        assert suspects(index, variants, f"s{i}", code)[0] == f"s{i + 1}"
+        yield f"s{i + 1}", suspects(index, variants, f"s{i}", code)
+
+
+def test_one_pasted_answer_with_rare_constants_is_traced_to_its_source():
+    rng = np.random.default_rng(0)
+    variants = {f"s{i}": drawn(rng, np.arange(300, 4000) / 1000) for i in range(SIZE)}
+    for source, found in pasted(Index(variants.items(), lambda id: ""), variants):
+        assert found == [source]
+
+
+def test_a_few_constants_that_many_have_are_no_evidence_in_a_large_class(
+    index, variants
+):
+    assert not any(found for _, found in pasted(index, variants))
 
 
 def test_wrong_numbers_often_fit_some_key_and_that_is_no_evidence(index, variants):
