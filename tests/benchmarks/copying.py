@@ -1,23 +1,19 @@
 """False flags of copying, copies found, and how the cost grows with the class.
 
-    python -m tests.benchmarks.copying tuning|held_out
+    python -m tests.benchmarks.copying LOT [LOT ...]
     python -m tests.benchmarks.copying size [SIZE ...]
 
-`classes/` has model-written submissions, and no answer is used twice. `==` ends a
-submission and `--` an answer. They are not as independent as real students' are:
+`classes/` has lots of model-written submissions, and no answer is used twice. `==` ends
+a submission and `--` an answer. Lots that are named together make one class of each set.
 
-- `varied` were written from the statements alone, to differ. The first two of a set are
-  right. `tuning` has four more with mistakes, and some of those are edits of another
-  answer, so a flag there may be true. `held_out` leaves such ones out, as they were
-  flagged when it was first run, and were then seen to be edits.
-- `plain` were written one by one, by one model in one sitting, which had seen the
-  solutions and the method. Most are the obvious answer. The prose of `ps3_plain_10`
-  in `held_out` echoes the model answer, and was flagged in that first run.
+- In `apart_1` to `apart_3`, each submission was written from the statements alone, with
+  no sight of any other. But one model wrote them all, so they are more alike than a
+  class's. Two pairs have the same code throughout, but for the names.
+- In `tuning` and `held_out`, the `varied` were written to differ, and some in `tuning`
+  are edits of another answer, so a flag there may be true. The `plain` were written in
+  one sitting, by a model that had seen the solutions.
 
-The constants for code were chosen on `tuning`, and fixed before `held_out` was first
-run. Two rules were changed afterwards, as copies were missed: prose is weighed by the
-share that is alike, and `plain_later` were written after that; then small classes
-stopped discounting prose and the whole solutions. No answer is run here, so a shared
+Only `apart_3` had no part in choosing the rules. No answer is run here, so a shared
 mistake adds no weight.
 """
 
@@ -106,12 +102,12 @@ def strongest(works, problem_set):
     return {work: max(m.weight for m in matches) for work, matches in found.items()}
 
 
-def trial(lot, sources_a_set=12):
+def trial(*lots, sources_a_set=12):
     rng, found, tried = random.Random(0), Counter(), Counter()
     print(f"A flag needs {matching.ENOUGH}.")
     print("set  students  flagged  closest  flagged in classes of 1, 5 and 20")
     for name in bundled():
-        works = submissions(lot, name)
+        works = [work for lot in lots for work in submissions(lot, name)]
         weights = strongest(works, name).values()
         small = [
             sum(
@@ -170,4 +166,4 @@ if __name__ == "__main__":
     if sys.argv[1] == "size":
         size([*map(int, sys.argv[2:])] or [200, 2000])
     else:
-        trial(sys.argv[1])
+        trial(*sys.argv[1:])

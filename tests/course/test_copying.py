@@ -54,12 +54,12 @@ def test_obvious_answers_are_not_flagged(honest):
 
 @pytest.mark.parametrize("name", [PS3, "ps6_blackjax"])
 def test_nor_are_shared_phrases_or_many_usual_answers_even_in_a_seminar(name):
-    works = submissions("separate", name)
+    works = submissions("apart_1", name)
     assert flagged(works, name) == flagged(works[10:], name) == {}
 
 
 def test_short_answers_tell_when_every_one_is_the_same():
-    works = submissions("separate", PS1)
+    works = submissions("apart_1", PS1)
     whole = copy(works[1], disguise)
     [match] = matching.find([*works, whole], *known(PS1), enough=25)[whole]
     nearly = copy(works[1], disguise, only=[*whole.answers][1:], onto=works[2])
