@@ -20,5 +20,5 @@ def test_the_plain_model_gives_the_exact_posterior(engine):
 
 
 def test_the_grid_is_no_plain_engine():
-    with pytest.raises(ValueError, match=r"engine must be one of .'blackjax', 'pymc'"):
+    with pytest.raises(ValueError, match="engine must be 'blackjax' or 'pymc'"):
         rats.fit(plain=True, engine="exact")
