@@ -36,20 +36,16 @@ CHROMIUM_FLAGS = [
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--released",
-        action="store_true",
-        help="Also run the slow tests of what users stored with earlier releases.",
-    )
+    parser.addoption("--slow", action="store_true", help="Run the slow tests too.")
 
 
 def pytest_configure(config):
-    config.addinivalue_line("markers", "released: slow, and run only with --released")
+    config.addinivalue_line("markers", "slow: takes seconds, and needs --slow")
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("released") and not item.config.getoption("released"):
-        pytest.skip("It takes minutes: run `bash .ci/released`.")
+    if item.get_closest_marker("slow") and not item.config.getoption("slow"):
+        pytest.skip("It is slow: add --slow.")
 
 
 @pytest.fixture(scope="session")

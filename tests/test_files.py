@@ -32,6 +32,7 @@ def test_start_leaves_no_half_of_a_notebook(tmp_path, monkeypatch):
     assert not [*tmp_path.iterdir()]
 
 
+@pytest.mark.slow
 def test_a_notebook_that_meets_a_full_disk_is_held_not_marked(tmp_path):
     full = f"raise OSError({errno.ENOSPC}, 'No space left on device')"
     (path := tmp_path / "ann.ipynb").write_bytes(notebook(extra=[("code", full)]))

@@ -9,6 +9,8 @@ import shlex
 import subprocess
 import sys
 
+import pytest
+
 from companion import content, rats
 from companion.publishing import site
 from tests.course.authoring import tiny_paper
@@ -48,6 +50,7 @@ def run_each(commands):
         yield companion(*words, *opens, *CONFINEMENT * (words[0] == "grade"))
 
 
+@pytest.mark.slow
 def test_its_table_of_commands_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(site, "build", lambda *_, **__: (tmp_path, "index.html"))

@@ -132,6 +132,7 @@ def test_an_authors_edited_reference_is_the_one_that_marks():
     prove(exercise, lambda x: 4 * x)
 
 
+@pytest.mark.slow
 def test_tempering_sees_an_edit():
     centre = np.zeros(1)
 

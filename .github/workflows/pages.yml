@@ -20,7 +20,7 @@ jobs:
       - uses: astral-sh/setup-uv@v6
       - run: uv run --locked companion book --no-open
       - name: Check the links, and that no solution is in the site
-        run: uv run pytest tests/publishing/test_built_site.py
+        run: uv run pytest --slow tests/publishing/test_built_site.py
       - uses: actions/upload-pages-artifact@v3
         with:
           path: _build/html

@@ -82,6 +82,7 @@ def test_a_failed_save_leaves_earlier_results_whole(tmp_path, monkeypatch):
     assert (result.exit_code, contents(tmp_path)) == (1, before)
 
 
+@pytest.mark.slow
 def test_an_untrustworthy_fit_is_not_saved(tmp_path, monkeypatch):
     monkeypatch.setattr(diagnostics, "MAX_RHAT", 0.5)
     monkeypatch.setattr("companion.rats.fitting.EFFORTS", [(1, 0.8)])

@@ -50,6 +50,7 @@ def test_its_commands_run(monkeypatch):
     assert "each has the best score. It leads every other" in compared
 
 
+@pytest.mark.slow
 def test_its_python_runs_and_finds_the_two_populations_level():
     names = {}
     exec(blocks("python"), names)

@@ -139,6 +139,7 @@ def test_a_file_beside_the_notebook_can_be_imported(container):
     assert container.hand_in({"a.ipynb": work, "helpers.py": RIGHT})["score"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("files", "words"),
     [
@@ -188,6 +189,7 @@ def test_a_fault_of_ours_is_not_the_students(
     assert cause in seen(results, "hidden") + container.ran.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("unconfined", [False, True])
 def test_without_confinement_nothing_runs_unless_it_was_allowed(container, unconfined):
     module = "source/lib/companion/sandbox/confinement.py"
@@ -217,11 +219,13 @@ def test_when_the_script_itself_is_killed(container):
     assert container.ran.returncode == -9
 
 
+@pytest.mark.slow
 def test_it_stops_before_gradescope_would(container):
     container.edit("run_autograder", " 555 ", " 3 ")
     assert_not_marked(container.hand_in(f"while True: pass\n{RIGHT}"), "too long")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "mb"), [(HUNGRY, 768), (KILLED, 6144)], ids=["stopped", "killed"]
 )
@@ -232,6 +236,7 @@ def test_marks_that_memory_may_have_cost_await_a_person(container, answer, mb):
     assert re.search(f"(?s)shrink: .*container has {mb:,} MB", seen(results, "hidden"))
 
 
+@pytest.mark.slow
 def test_the_same_answer_is_right_in_a_larger_container(container):
     container.limit(3072)
     assert container.hand_in(HUNGRY)["score"] == 2

@@ -5,9 +5,13 @@ import shlex
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from companion import content
 from tests.course.classroom import AGE_NOT_LOGGED, CONFINEMENT, PS1, companion, notebook
 from tests.course.guide import BLOCKS
+
+pytestmark = pytest.mark.slow
 
 SHEET = """\
 Student,ID,SIS Login ID,Problem set 1 (9)

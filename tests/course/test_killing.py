@@ -12,9 +12,10 @@ import pytest
 from companion import content
 from tests.course.classroom import COMPANION, CONFINEMENT, companion, notebook, state
 
-pytestmark = pytest.mark.skipif(
-    sys.platform != "linux", reason="It uses fork and SIGKILL."
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="It uses fork and SIGKILL."),
+]
 
 # Its process is found by the file that it holds open.
 SLOW = "import time\nfile = open('sleeping', 'w')\ntime.sleep(1.5)\nfile.close()"

@@ -13,6 +13,7 @@ from tests.course.classroom import companion, notebook
 from tests.course.formgrader.using import nbgrader
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("old", ["", "*.pdf", "/grades.csv\r\n/secret_seed.txt\r\n"])
 def test_nothing_that_names_a_student_is_offered_to_git(room, old):
     room.grade({"ann.ipynb": notebook()})

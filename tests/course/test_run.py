@@ -56,6 +56,7 @@ def test_nbgrader_reads_the_same_marks(graded):
     assert sum(determine_grade(c)[0] or 0 for c in shown.cells if is_grade(c)) == 9
 
 
+@pytest.mark.slow
 def test_our_tables_are_nbgraders(tmp_path):
     def layout(path):
         with closing(sqlite3.connect(path)) as db:
@@ -105,6 +106,7 @@ def test_unchanged_work_is_not_run_again(graded):
     assert state(graded.root) == before
 
 
+@pytest.mark.slow
 def test_a_resubmission_counts_better_or_worse_and_keeps_manual_marks(graded):
     for student in ("ann", "bo"):
         graded.mark_by_hand(student, 1.5, comment="Say why.")
@@ -146,6 +148,7 @@ def test_a_broken_resubmission_takes_the_old_mark_away_until_it_is_withdrawn(roo
     assert [room.rows()["ann"][key] for key in ("total", "final")] == ["2", "yes"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "text"),
     [("secret_seed.txt", "9" * 30), ("course.toml", "version = 1\nlimits.seconds = 9")],
@@ -162,6 +165,7 @@ def test_a_new_seed_or_limit_voids_the_marks_until_they_are_made_again(
     assert [room.rows()["ann"][key] for key in ("total", "final")] == ["2", "yes"]
 
 
+@pytest.mark.slow
 def test_after_an_upgrade_no_mark_moves_until_the_whole_set_is_regraded(
     graded, monkeypatch
 ):
@@ -238,6 +242,7 @@ def test_a_slip_of_the_finger_is_not_final(graded):
     assert graded.rows()["ann"]["final"] == "no"
 
 
+@pytest.mark.slow
 def test_a_second_grader_is_turned_away(graded):
     with open_course(graded.root):
         assert "Another command is working" in graded.grade(fails=True)

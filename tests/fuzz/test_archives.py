@@ -1,6 +1,7 @@
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -40,6 +41,7 @@ def test_a_damaged_archive(data):
             assert all(len(entry.read()) <= 80 for entry in found)
 
 
+@pytest.mark.slow
 @given(st.sampled_from(NAMES), st.data())
 def test_a_damaged_name_stops_nobody_else(names, data):
     *others, name = names
@@ -53,6 +55,7 @@ def test_a_damaged_name_stops_nobody_else(names, data):
         assert any(result.status == "graded" for result in results)
 
 
+@pytest.mark.slow
 @given(spliced(STAMP))
 def test_a_damaged_timestamp_is_read_or_held(stamp):
     [result] = grade(zipped({"bo/x.ipynb": WORK, "bo/timestamp.txt": stamp}))

@@ -55,12 +55,14 @@ def assert_densities_agree(data, spec, rng):
             np.testing.assert_allclose(gradient[name], wanted, rtol=1e-7, atol=1e-8)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("curve", "pooling"), MODELS)
 def test_densities_and_gradients_agree_on_the_fossils(curve, pooling):
     spec = Spec(curve, pooling, growth.PUBLISHED)
     assert_densities_agree(growth.load(), spec, np.random.default_rng(0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("curve", "pooling"), MODELS)
 @settings(max_examples=3)  # each builds and compiles a PyMC model
 @given(data=tables(), seed=st.integers(0, 2**32))

@@ -32,6 +32,7 @@ def test_exact_means_are_the_known_ones(pooling):
         np.testing.assert_allclose(means[name], expected, atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pooling", "engine"),
     [

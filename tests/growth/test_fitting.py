@@ -61,6 +61,7 @@ def test_a_fit_survives_netcdf(fitted, tmp_path):
         )
 
 
+@pytest.mark.slow
 def test_the_plain_formulation_comes_back_with_its_warning(assert_mean):
     fit = growth.fit(priors="published", plain=True)
     assert diagnostics.read(fit).divergences > 0

@@ -27,6 +27,7 @@ def test_an_overlay_draws_each_fits_own_prediction(fitted):
     assert names == ["Unpooled log-linear", "Pooled log-linear"]
 
 
+@pytest.mark.slow
 def test_many_taxa_with_odd_names_get_pages_and_no_units():
     names = [f"$x^{j}^$" for j in range(13)]
     data = pd.DataFrame({"taxon": names, "age": 2.0, "mass": range(1, 14)})

@@ -63,6 +63,7 @@ def test_slopes_and_scatter_are_those_of_least_squares(case, pooling):
     np.testing.assert_allclose(posterior["sigma"], scatter, rtol=0.25)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("curve", "pooling", "engine"),
     [

@@ -11,6 +11,7 @@ def normal(position, mean):
     return -jnp.sum(((position["x"] - mean) / jnp.array([1.0, 30.0])) ** 2) / 2
 
 
+@pytest.mark.slow
 def test_chains_adapt_and_new_data_need_no_new_compilation(capsys):
     for mean in (0.0, 5.0):
         compiled = nuts._adapt._cache_size()
@@ -30,6 +31,7 @@ def test_a_start_outside_the_support_is_named():
         nuts.sample(normal, STARTS, (float("nan"),))
 
 
+@pytest.mark.slow
 def test_an_edited_helper_is_sampled_and_an_unedited_one_is_not_compiled_again():
     centre = np.zeros(2)
 

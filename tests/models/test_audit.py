@@ -93,6 +93,7 @@ def test_a_different_prior_is_traced_to_its_variable():
     assert report.verdicts == RIGHT | {"mu": "differs", "w": "missing"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bound", "verdict"), [(0.5, "too narrow"), (1.02, "too wide")]
 )

@@ -199,6 +199,7 @@ def test_the_factor_of_a_correlation_matrix(times, verdict):
     assert report.verdicts == {"L": verdict}
 
 
+@pytest.mark.slow
 def test_pymcs_constrained_vectors():
     with pm.Model() as model:
         ordered = pm.distributions.transforms.ordered
@@ -220,6 +221,7 @@ def test_pymcs_constrained_vectors():
     ) | {"effect": "none owed"}
 
 
+@pytest.mark.slow
 def test_discrete_unknowns_and_operations_that_jax_lacks():
     @wrap_py(itypes=[pt.dscalar], otypes=[pt.dscalar])
     def doubled(x):

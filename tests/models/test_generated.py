@@ -2,11 +2,14 @@
 
 import numpy as np
 import pymc as pm
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from companion import audit
 from tests.models.planting import Planter, faults, score
+
+pytestmark = pytest.mark.slow
 
 SCALES = [
     lambda name, s: pm.HalfNormal(name, s),

@@ -181,6 +181,7 @@ def test_a_blank_whose_answers_came_in_a_script_is_in_doubt(marker, toy_set, tmp
     assert "mine.py holds a definition" in marked.doubts["double"]
 
 
+@pytest.mark.slow
 def test_unseen_inputs_are_told_from_other_reasons_in_a_real_set():
     """Both show the same saved check. One earns it on the public inputs."""
     exercise = find("log_location")
@@ -252,6 +253,7 @@ PLACES = ["setup", "negate", "check_negate", "check_double", "square", "check_sq
 lines = st.lists(st.sampled_from(QUICK), max_size=2).map("\n".join)
 
 
+@pytest.mark.slow
 @settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
     cells=st.lists(st.tuples(lines, st.sampled_from(PLACES)), max_size=3),

@@ -27,6 +27,7 @@ def with_double(tmp_path, **changes):
     return toy.problem_set(tmp_path, [*toy.EXERCISES, double])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["ps2_pymc_models", "ps5_jacobians"])
 def test_pymc_and_jax_answers_get_full_marks(name):
     with Marker(2**70, confined=not cannot_confine()) as marker:

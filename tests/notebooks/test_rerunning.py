@@ -1,10 +1,13 @@
 """Our run shows what Jupyter would have, and says what it could not run."""
 
 import nbformat
+import pytest
 from nbformat import v4
 
 from companion.notebooks import Limits, ProblemSet, cannot_confine, read_notebook
 from companion.notebooks.rerunning import Rerunner
+
+pytestmark = pytest.mark.slow
 
 FLAGS = {"grade_id": "draw", "grade": True, "solution": True, "points": 1}
 CELLS = {

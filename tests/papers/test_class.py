@@ -8,6 +8,8 @@ from companion.course.authoring import variants
 from tests.benchmarks import papers as steps
 from tests.course.classroom import Classroom
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("paper", content.PAPERS)
 def test_a_solution_earns_all_for_its_student_and_is_held_for_another(paper, tmp_path):

@@ -230,6 +230,7 @@ def test_there_are_many_structures():
     assert len(structures) >= 60
 
 
+@pytest.mark.slow
 def test_the_statements_are_the_same_whatever_was_planted():
     first, second = issued(0), issued(1)
     assert first.structure["misfit"] != second.structure["misfit"]

@@ -13,12 +13,14 @@ from tests.problems import mutation, solved
 pytestmark = pytest.mark.parametrize("name", SET_OF)
 
 
+@pytest.mark.slow
 def test_exercise_is_sound(name):
     others = solved.samples(name).RIGHT[name]
     assert len(others) >= 2
     prove(find(name), solved.solution(name), *others, seeds=[0])
 
 
+@pytest.mark.slow
 def test_mistakes_are_named_however_they_are_written(name):
     for mistake, answer in solved.samples(name).WRONG[name].items():
         verdict = judge(name, answer)

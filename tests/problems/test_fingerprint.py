@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from companion.content import PACKAGE
 from companion.course.authoring.catalogue import checker
 from companion.problems import fingerprint
@@ -24,6 +26,7 @@ for name, module in list(sys.modules.items()):
 """
 
 
+@pytest.mark.slow
 def test_it_holds_all_that_the_checks_import_and_no_other_case_study_code():
     printed = subprocess.check_output([sys.executable, "-c", SCRIPT], text=True)
     imported = {Path(line).resolve() for line in printed.splitlines()}

@@ -14,6 +14,8 @@ from companion import content
 from companion.problems.demos import NOTE
 from tests.problems import solved
 
+pytestmark = pytest.mark.slow
+
 SET = "ps5_jacobians"
 
 NOISY = """

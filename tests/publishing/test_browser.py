@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 
 from companion import content
 
+pytestmark = pytest.mark.slow
+
 PAGES = sorted(
     path.relative_to(content.BOOK).with_suffix(".html").as_posix()
     for path in content.BOOK.rglob("*.md")

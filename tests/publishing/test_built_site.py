@@ -57,6 +57,7 @@ def leaks(site):
     return [secret for secret in secrets() if secret in published]
 
 
+@pytest.mark.slow
 def test_no_solution_is_in_the_site(site):
     assert leaks(site) == []
 
@@ -67,6 +68,7 @@ def test_a_published_solution_would_be_found(tmp_path):
     assert len(leaks(tmp_path)) >= 6
 
 
+@pytest.mark.slow
 def test_no_link_is_broken(site):
     broken = []
     for page in pages(site):
@@ -82,6 +84,7 @@ def test_no_link_is_broken(site):
     assert broken == []
 
 
+@pytest.mark.slow
 def test_every_result_of_a_search_has_its_place_and_no_markup(site):
     script = (site / "sections.js").read_text(encoding="utf-8")
     entries = json.loads(script[script.index("[") : -1])

@@ -39,6 +39,7 @@ def test_a_table_counts_when_its_package_was_imported():
     assert not execute.is_used("growth/tyrannosaurids.csv", imported)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cells", "message"),
     [

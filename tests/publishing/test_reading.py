@@ -10,6 +10,8 @@ from playwright.sync_api import expect
 
 from companion import content, style
 
+pytestmark = pytest.mark.slow
+
 CHAPTER = "chapters/09_change_of_variables.html"
 
 

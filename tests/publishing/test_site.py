@@ -22,6 +22,7 @@ def test_the_missing_extra_is_named(monkeypatch):
         site.build()
 
 
+@pytest.mark.slow
 def test_every_fault_in_a_book_is_reported_and_fails_the_build(
     write_page, tmp_path, monkeypatch, capfd
 ):

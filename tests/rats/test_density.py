@@ -38,12 +38,14 @@ def positions(groups):
     return arrays(float, (5, groups + 2), elements=values, fill=st.nothing())
 
 
+@pytest.mark.slow
 @settings(max_examples=2, phases=[Phase.generate])
 @given(positions(71))
 def test_jax_agrees_with_pymc_on_the_rats(x):
     agrees_with_pymc(rats.load(), x)
 
 
+@pytest.mark.slow
 @settings(max_examples=6, phases=[Phase.generate])
 @given(st.lists(GROUP, min_size=4, max_size=4), positions(4))
 def test_jax_agrees_with_pymc_on_generated_tables(groups, x):

@@ -32,6 +32,7 @@ def test_improper_densities_have_no_exact_answer(name):
         faults.posterior(name)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["right", "hyper_missing"])
 def test_nuts_finds_the_answer_of_the_density_it_is_given_without_complaint(name):
     fit = faults.sample(name)
@@ -42,6 +43,7 @@ def test_nuts_finds_the_answer_of_the_density_it_is_given_without_complaint(name
         assert draws.mean() == pytest.approx(known, abs=4 * array_stats.mcse(draws))
 
 
+@pytest.mark.slow
 def test_no_transform_fails_loudly():
     report = diagnostics.read(
         faults.sample("no_transform", rats.load()[:20], draws=250)

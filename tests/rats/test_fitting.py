@@ -13,6 +13,7 @@ from companion.rats.solvers import collapsed
 HUGE = pd.DataFrame({"y": [7400, 7500, 7750], "n": 50_000})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("engine", "data"),
     [

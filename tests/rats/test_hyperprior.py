@@ -33,6 +33,7 @@ def test_two_events_among_many_groups_are_rare_too():
     assert low < mean < high
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["exact", "blackjax", "pymc"])
 def test_each_engine_samples_the_stated_prior(engine):
     """Against a plain grid over the mean rate mu and the size a + b."""

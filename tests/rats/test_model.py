@@ -7,6 +7,7 @@ from arviz_stats.base import array_stats
 from companion import rats
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["pymc", "blackjax"])
 def test_the_plain_model_gives_the_exact_posterior(engine):
     table = rats.load()

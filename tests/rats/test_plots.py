@@ -77,6 +77,7 @@ def test_the_comparison_puts_the_best_model_on_top():
     assert ax.yaxis_inverted()
 
 
+@pytest.mark.slow
 def test_the_axes_take_the_tables_own_names():
     table = rats.load_hospitals().set_axis(["Ward", "Died ($)", "Cases"], axis=1)
     fit = rats.fit(table, names={"group": "ward", "y": "died", "n": "cases"}, draws=50)

@@ -14,7 +14,7 @@ from tests.released import term as terms
 from tests.released.releases import TODAY
 from tests.released.term import SHEETS, grade, gradebook
 
-pytestmark = pytest.mark.released
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(

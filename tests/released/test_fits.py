@@ -11,7 +11,7 @@ from tests.released.releases import TODAY
 PROGRAMS = Path(__file__).with_name("programs")
 
 
-@pytest.mark.released
+@pytest.mark.slow
 def test_saved_fits_open_and_give_the_same_numbers(release, tmp_path):
     release.companion("fit", "rats", "--out", tmp_path / "rats")
     release.companion(

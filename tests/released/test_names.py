@@ -5,8 +5,11 @@ import re
 from pathlib import Path
 
 import nbformat
+import pytest
 
 from tests.released.releases import TODAY
+
+pytestmark = pytest.mark.slow
 
 RESOLVE = Path(__file__).with_name("programs") / "resolve_names.py"
 IMPORT = re.compile(r"from (companion[\w.]*) import (\([^)]*\)|[\w, ]+)")

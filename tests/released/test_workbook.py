@@ -61,7 +61,7 @@ def execute(monkeypatch, tmp_path):
     return execute
 
 
-@pytest.mark.released
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("version", "name"),
     [
@@ -95,6 +95,7 @@ def test_no_cell_of_a_blank_set_is_taken_for_the_students(workbook, name):
     assert plan.notes == []
 
 
+@pytest.mark.slow
 def test_start_overwrites_nothing(version, workbook, tmp_path):
     mine = shutil.copytree(workbook, tmp_path / "workbook")
     before = contents(mine)
@@ -103,7 +104,7 @@ def test_start_overwrites_nothing(version, workbook, tmp_path):
     assert before.items() <= contents(mine).items()
 
 
-@pytest.mark.released
+@pytest.mark.slow
 @pytest.mark.parametrize(("place", "share"), [(".", 0), ("solutions", 1)])
 def test_check_marks_every_set(workbook, place, share):
     sets = [nbformat.read(path, 4) for path in (workbook / place).glob("ps*.ipynb")]

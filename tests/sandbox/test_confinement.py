@@ -20,6 +20,7 @@ pytestmark = pytest.mark.skipif(bool(cannot_confine()), reason="cannot confine h
 DEMOTE = ["unshare", "--user", "--map-user=1000", "--map-group=1000"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("user", ["root", "ordinary"])
 def test_the_guards_hold(tmp_path, user):
     is_root = os.getuid() == 0
@@ -54,6 +55,7 @@ with launcher.session() as session:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["forked", "fresh"])
 def test_no_process_outlives_a_grader_that_is_killed(tmp_path, how):
     environment = os.environ | {"TMPDIR": str(tmp_path)}

@@ -41,6 +41,7 @@ def errors(launcher, *cells):
     return [result["error"] for result in results if result["error"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("warm_up", "cells"),
     [

@@ -71,6 +71,7 @@ def test_once_solved_tells_a_stub_from_an_error(capsys):
         raise KeyboardInterrupt
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("imports", ["jax, companion", "companion, jax"])
 def test_float64_is_on_in_either_order(imports, monkeypatch):
     monkeypatch.delenv("JAX_ENABLE_X64")

@@ -97,6 +97,7 @@ def interrupted(kernel, folder, source):
     return kernel.finish(request, patience=60)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hang", HANGS)
 def test_one_press_stops_a_check_and_shows_the_line(kernel, folder, hang):
     name, body, line = HANGS[hang]

@@ -11,6 +11,8 @@ import time
 import pytest
 from playwright.sync_api import expect
 
+pytestmark = pytest.mark.slow
+
 WRONG = """def unit_interval(z):
     theta = jax.nn.sigmoid(z)
     return theta, jnp.log(theta * (1 - theta))"""

@@ -47,6 +47,7 @@ def anchors(path):
     return {title.replace(" ", "-") for title in titles}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", [".", "solutions"])
 def test_every_link_leads_to_its_heading(workbook, tmp_path, place):
     wanted = sections()

@@ -13,6 +13,8 @@ from tests.problems import solved
 from tests.workbook.kernel import kernel_of
 from tests.workbook.run_all import code_cells, is_drawing, with_mistakes
 
+pytestmark = pytest.mark.slow
+
 SETS = {path.stem: path for path in content.problem_sets()}
 PS1 = "ps1_growth_curves"
 
@@ -92,7 +94,6 @@ def test_an_error_is_shown_in_short_with_no_half_drawn_figure(
     assert words in shown.text
 
 
-@pytest.mark.released
 @pytest.mark.parametrize("path", content.solutions(), ids=lambda path: path.stem)
 def test_every_solution_is_drawn(kernel, path):
     kernel.run("%reset -f")

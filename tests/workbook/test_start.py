@@ -99,6 +99,7 @@ def test_a_file_in_the_way_is_one_line_and_is_left_alone(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_start_needs_neither_the_book_extra_nor_a_kernel(tmp_path):
     code = """
 import sys

@@ -28,7 +28,10 @@ from companion.course.copying.fingerprints import Prints, prints
 ENOUGH = 50  # the weight of evidence that makes a flag
 PRIOR = 10
 ALIKE_CODE = 0.8  # the share of the shorter answer that is in both
-ALIKE_PROSE = 0.35, 0.6  # at the first such share it starts to count; at the last, in full
+ALIKE_PROSE = (
+    0.35,
+    0.6,
+)  # at the first such share it starts to count; at the last, in full
 PASSAGE = 60  # so many fingerprints of prose count by half, however long the rest is
 BREADTH = 0.2  # what each further answer that is the same adds to the whole
 WHOLE, SEVERAL = 2, 5  # the factor if all the code is the same, in so many answers

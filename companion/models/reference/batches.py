@@ -93,9 +93,10 @@ def _step(step: Apply, operands: list[Any]) -> list[np.ndarray]:
         count = max(map(len, operands))
         parts = [np.broadcast_to(x, (count, *x.shape[1:])) for x in operands]
         return [np.concatenate(parts, op.axis + 1, dtype=dtype)]
-    if isinstance(op, Split) and len(sizes := operands[1]) == 1:
-        if sizes.sum() == first.shape[op.axis + 1]:  # or else PyTensor has the error
-            return np.split(first, sizes[0, :-1].cumsum(), op.axis + 1)
+    if isinstance(op, Split) and len(operands[1]) == 1:
+        *cuts, end = operands[1].cumsum()
+        if end == first.shape[op.axis + 1]:  # or else PyTensor has the error
+            return np.split(first, cuts, op.axis + 1)
     if isinstance(op, Shape | Shape_i):
         operands = [first[:1]]  # it is the same at every point
     return _one_by_one(step, operands)

@@ -45,6 +45,7 @@ def on_gradescope(room, work, email=""):
     return autograde(home, confined=not cannot_confine())
 
 
+@pytest.mark.slow
 def test_the_courses_copy_is_used_wherever_work_is_marked(room):
     room.settings("")
     room.folder({"source/quiz/tables/factor.txt": "3"}, "course")

@@ -7,10 +7,13 @@ import shlex
 from pathlib import Path
 
 import nbformat
+import pytest
 
 from tests.course import guide
 from tests.course.authoring.students import copy, page, run, save, stripped
 from tests.course.classroom import CONFINEMENT, companion
+
+pytestmark = pytest.mark.slow
 
 RIGHT = {
     "pumps": """

@@ -90,6 +90,7 @@ def test_a_cell_that_was_not_run_or_is_damaged_is_named(room):
     assert "damaged" in companion("check", path.parent)
 
 
+@pytest.mark.slow
 def test_companion_check_needs_no_course(room):
     release(room)
     folder = save(room, stripped(copy(room, shrink=NO_PRIOR))).parent
@@ -152,6 +153,7 @@ def test_marks_come_from_the_course_and_never_from_the_notebook(room, monkeypatc
     assert "Run `companion course release quiz` first" in room.grade()
 
 
+@pytest.mark.slow
 def test_nbgrader_alone_gives_the_marks_of_the_practice_inputs(room):
     release(room)
     source = (room.root / "source/quiz/quiz.ipynb").read_bytes()
@@ -164,6 +166,7 @@ def test_nbgrader_alone_gives_the_marks_of_the_practice_inputs(room):
     assert (plain / "grades.csv").read_text().strip().endswith(",0.75,2.0")
 
 
+@pytest.mark.slow
 def test_it_can_join_one_of_the_books_sets(room):
     room.grade({"ann.ipynb": notebook("Mine.")})
     room.mark_by_hand("ann", 2)

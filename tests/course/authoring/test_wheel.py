@@ -8,6 +8,7 @@ from importlib.metadata import Distribution, requires
 from pathlib import Path
 
 import nbformat
+import pytest
 
 from companion import home
 from companion.course.authoring import wheel
@@ -40,6 +41,7 @@ print(home.find().url, len(content.problem_sets()), len(rats.load()), content.RO
     assert said.decode().split() == [URL, "7", "71", "_content"]
 
 
+@pytest.mark.slow
 def test_a_set_with_a_wheel_is_marked_like_any_other(room, monkeypatch):
     def fingerprint():
         with open_course(room.root) as course:
@@ -70,6 +72,7 @@ def test_a_set_with_a_wheel_is_marked_like_any_other(room, monkeypatch):
     assert 'href="https://owner.github.io/name/chapters/01_twenty_fossils.html#' in page
 
 
+@pytest.mark.slow
 def test_a_paper_installs_from_the_home_before_it_opens(room, monkeypatch):
     monkeypatch.setenv(home.SETTING, URL)
     monkeypatch.setattr(checking, "_pack", None)

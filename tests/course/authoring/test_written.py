@@ -47,6 +47,7 @@ def markers_page(room, student):
         return {part.name: part for part in contents(seen, result, db)["parts"]}
 
 
+@pytest.mark.slow
 def test_the_marker_has_the_rubric_and_the_figure_and_students_have_neither(room):
     release(room, **MODULES)
     assert "Secret" not in nbformat.writes(copy(room))
@@ -106,6 +107,7 @@ def test_each_of_several_answers_is_found_or_known_to_be_blank(room, editor):
     assert all(PNG in markers_page(room, s)["draw"].html for s in ("third", "extra"))
 
 
+@pytest.mark.slow
 def test_a_new_figure_reopens_a_mark(room):
     release(room, **MODULES)
     hand_in(room, ann=with_figure(copy(room, draw=PLOT)))

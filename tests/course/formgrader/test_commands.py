@@ -15,6 +15,8 @@ from tests.course.formgrader.using import (
     open_exchange,
 )
 
+pytestmark = pytest.mark.slow
+
 
 def test_export_gives_held_work_no_score_and_leaves_our_sheet_alone(term):
     term.mark_by_hand("ann", 1.5)

@@ -10,7 +10,10 @@ from tests.course.classroom import PS1, companion, notebook, state
 from tests.course.formgrader.conftest import DOUBT
 from tests.course.formgrader.using import CONFIG_0_2, Student, formgrader, open_exchange
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Buttons confine code.")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="Buttons confine code."),
+]
 expect.set_options(timeout=60_000)
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from tests.course.classroom import PS1, Classroom, notebook
 
+pytestmark = pytest.mark.slow
+
 CURVE = (
     "def logistic_curve(log_age, a, b, c, d):\n"
     "    return a + b * expit((log_age - c) / d)"

@@ -51,6 +51,7 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("files", "students"), LAYOUTS.values(), ids=LAYOUTS)
 def test_each_layout_names_its_students(room, files, students):
     room.grade(room.zip(files))
@@ -81,6 +82,7 @@ UNUSABLE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("files", "words"), UNUSABLE.values(), ids=UNUSABLE)
 def test_unusable_work_is_held_and_stops_nobody(room, files, words):
     output = room.grade(room.zip({"ann.ipynb": A} | files))
@@ -93,6 +95,7 @@ def test_unusable_work_is_held_and_stops_nobody(room, files, words):
     assert {x if isinstance(x, bytes) else x.encode() for x in files.values()} <= kept
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "students"),
     [
@@ -169,6 +172,7 @@ def test_a_file_for_no_known_set_waits_for_the_next(room):
     assert (room.rows(""), room.column("status")) == ({}, {"ann": "graded"})
 
 
+@pytest.mark.slow
 def test_removing_one_of_two_notebooks_settles_it(room):
     folder = room.folder({"ann/a.ipynb": A})
     room.grade(folder)

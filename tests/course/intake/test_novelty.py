@@ -45,6 +45,7 @@ MEDDLING = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("meddle", MEDDLING.values(), ids=MEDDLING)
 def test_opening_the_copy_of_held_work_lifts_no_hold(room, meddle):
     namesakes = {moodle("Sam Lee", 5): A, moodle("Sam Lee", 6): B}
@@ -59,6 +60,7 @@ def test_opening_the_copy_of_held_work_lifts_no_hold(room, meddle):
     assert room.written("Jo") == "C"
 
 
+@pytest.mark.slow
 def test_a_saved_copy_stays_with_its_owner_when_an_alias_changes(room):
     room.settings('aliases.x = "ann"')
     room.grade({"x.ipynb": A})
@@ -94,6 +96,7 @@ AGAIN = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("again", AGAIN.values(), ids=AGAIN)
 def test_withdrawn_work_stays_withdrawn(room, again):
     for data in (A, B):
@@ -148,6 +151,7 @@ def test_a_file_that_cannot_be_kept_is_named(room, monkeypatch):
     assert "Left out: big.csv (It has" in room.rows()["ann"]["notes"]
 
 
+@pytest.mark.slow
 def test_a_course_of_release_0_2_0_is_unchanged_by_its_archives(room):
     room.settings("")
     (room.root / "roster.csv").write_text(

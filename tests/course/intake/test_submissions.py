@@ -23,6 +23,7 @@ OLD_AND_NEW = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [(1, 2), (2, 1)])
 @pytest.mark.parametrize("case", OLD_AND_NEW.values(), ids=OLD_AND_NEW)
 def test_the_later_one_counts_in_whichever_order_they_come(room, case, order):
@@ -41,6 +42,7 @@ def test_blackboards_last_attempt_counts_even_if_it_is_empty(room):
     assert (room.written("ann"), room.rows()["bo"]["status"]) == ("B", "held")
 
 
+@pytest.mark.slow
 def test_without_times_the_last_given_counts_but_an_old_archive_is_not_new(room):
     first, second = (room.zip({moodle("Ann", 5): data}) for data in (A, B))
     for archive in (first, second, first):
@@ -62,12 +64,14 @@ def test_a_replacement_that_looks_older_or_like_anothers_is_flagged(room):
     assert "came from Bo, and replaces work from bo" in room.rows()["bo"]["flags"]
 
 
+@pytest.mark.slow
 def test_one_name_in_two_unicode_forms_is_one_student(room):
     for form, data in (("NFD", A), ("NFC", B)):
         room.grade({unicodedata.normalize(form, "José.ipynb"): data})
     assert (list(room.rows()), room.written("José")) == (["José"], "B")
 
 
+@pytest.mark.slow
 def test_work_put_into_the_courses_own_folder_is_taken_in_and_never_lost(room):
     room.grade({"ann.ipynb": A})
     own = room.root / "submitted"
@@ -89,6 +93,7 @@ def test_work_put_into_the_courses_own_folder_is_taken_in_and_never_lost(room):
     ] == [A]
 
 
+@pytest.mark.slow
 def test_the_course_may_lie_among_the_submissions(room):
     room.folder({"ann.ipynb": A}, ".")
     room.grade(room.home)
@@ -99,6 +104,7 @@ def test_the_course_may_lie_among_the_submissions(room):
 NAMESAKES = {moodle("Sam Lee", 5): A, moodle("Sam Lee", 6): B, moodle("Jo Roe", 7): C}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "roster", ["", 'id,name\ns1,Sam Lee\ns2,Sam Lee\njo,"Roe, Jo"']
 )
@@ -127,6 +133,7 @@ def test_a_namesake_who_comes_later_replaces_nobodys_work(room):
     assert room.column("written") == {"s1": "2", "s2": ""}
 
 
+@pytest.mark.slow
 def test_a_late_roster_renames_students_and_their_marks_follow(room):
     room.grade(room.zip({"leeann_71_901_x.ipynb": A, "stranger_72_902_x.ipynb": B}))
     room.mark_by_hand("71", 2)

@@ -55,6 +55,7 @@ def marks(room, column):
     return [row[column] for row in table(room.out.read_text(encoding="utf-8"))[1:]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_only_final_marks_go_in_and_the_rest_of_the_sheet_stays(room, system):
     sheet, pattern, column, expected = SYSTEMS[system]

@@ -33,6 +33,7 @@ def hand_in(room, system, work):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_a_download_is_run_marked_and_returned(room, system):
     room.roster(sheet(system, CLASS))
@@ -73,6 +74,7 @@ def test_canvas_keeps_excuses_and_notes_and_may_split_names(room):
     assert room.out.read_bytes().decode() == text.format(0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("roster", [False, True])
 def test_canvass_anonymous_work_goes_by_aliases(room, roster):
     if roster:
@@ -86,6 +88,7 @@ def test_canvass_anonymous_work_goes_by_aliases(room, roster):
     assert exported(room) == ["2", "", "1", ""]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("roster", ["", "named", "blind"])
 @pytest.mark.parametrize(
     ("word", "language"), [("Participant", str), ("Deelnemer", translated)]
@@ -109,6 +112,7 @@ def test_moodles_anonymous_work_goes_by_its_number(room, roster, word, language)
         assert room.column("total") == {"aash": "2", "ccruz": "1"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("roster", [False, True])
 @pytest.mark.parametrize(
     ("language", "friday", "sunday"),
@@ -222,6 +226,7 @@ def test_blackboard_is_read_in_any_language(room):
     assert exported(room) == ["4"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("joint", [" - ", "/"])
 @pytest.mark.parametrize(
     ("early", "late"),

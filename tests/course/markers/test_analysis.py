@@ -19,7 +19,10 @@ from tests.course.markers import tiny_project
 from tests.course.markers.marking import merge, split
 from tests.course.markers.test_page import SHEET, opened, png, saved
 
-pytestmark = pytest.mark.skipif(bool(cannot_confine()), reason="cannot confine here")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(bool(cannot_confine()), reason="cannot confine here"),
+]
 
 CLASS = ("aash", "bbirk", "ccruz", "ddahl")
 AREAS = "site,area\nA,1.25\nB,2.5\nC,4.75\n"

@@ -7,6 +7,7 @@ import shlex
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from matplotlib import style
 from matplotlib.figure import Figure
@@ -88,6 +89,7 @@ def mark_all(tab):
         tab.keyboard.press("Control+Enter")
 
 
+@pytest.mark.slow
 def test_a_class_is_split_in_two_marked_and_uploaded(room, browser, monkeypatch):
     monkeypatch.chdir(room.home)
     room.root = Path("stats").resolve()

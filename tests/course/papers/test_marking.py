@@ -62,6 +62,7 @@ def test_a_classmates_id_holds_any_work_that_is_not_plainly_ones_own(paper):
     assert "solves" not in rows["cyrus"]["reason"]
 
 
+@pytest.mark.slow
 def test_a_hold_is_settled_either_way_for_that_hand_in_alone(paper):
     ann = paper.variant("ann")
     slip = ann.worked["curve"].solution + " + 1"
@@ -87,6 +88,7 @@ def test_a_hold_is_settled_either_way_for_that_hand_in_alone(paper):
     assert "'x' has no variant of quiz" in said
 
 
+@pytest.mark.slow
 def test_a_late_joiner_is_held_until_released_and_moves_nobody_else(paper):
     earlier = paper.work("bo", "bo")
     paper.room.roster(CLASS + "eve,Eve Orr,e.orr@example.org,\n")
@@ -101,6 +103,7 @@ def test_a_late_joiner_is_held_until_released_and_moves_nobody_else(paper):
     assert [rows[s]["auto_score"] for s in ("ann", "bo", "eve")] == ["5"] * 3
 
 
+@pytest.mark.slow
 def test_a_team_is_marked_by_the_member_whose_id_it_typed(paper):
     rows = paper.hand_in(Owls=paper.work("dinah", "dinah"))
     assert rows["cyrus"]["auto_score"] == rows["dinah"]["auto_score"] == "5"

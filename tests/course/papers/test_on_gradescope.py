@@ -9,7 +9,10 @@ import pytest
 from companion.course.gradescope.__main__ import autograde
 from tests.course.classroom import CONFINEMENT, Classroom
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Gradescope is Linux.")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="Gradescope is Linux."),
+]
 
 
 def test_it_marks_by_who_handed_in_and_says_the_same_at_once(paper, tmp_path):

@@ -19,6 +19,8 @@ from tests.course.lms.downloads import (
     sheet,
 )
 
+pytestmark = pytest.mark.slow
+
 NAMES = [
     ("Sam", "Lee"),
     ("Ann", "Ash"),

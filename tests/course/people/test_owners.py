@@ -80,6 +80,7 @@ def test_a_students_number_is_not_taken_for_a_groups(room):
     assert room.column("status") == {"1": "graded", "2": "missing"}
 
 
+@pytest.mark.slow
 def test_a_strangers_canvas_id_may_be_a_namesakes_untyped_number(room):
     room.roster("id,name,other ids\nslee,Sam Lee,6")
     work = {file_name("Canvas", SAM): A, file_name("Canvas", NAMESAKE): B}
@@ -99,6 +100,7 @@ def test_a_canvas_id_is_no_student_number(room):
     assert room.rows()["birkbo_32"]["status"] == "held"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("roster", [False, True])
 def test_moodles_worksheet_tells_namesakes_apart(room, roster):
     text = sheet("Moodle", [SAM, NAMESAKE])
@@ -114,6 +116,7 @@ def test_moodles_worksheet_tells_namesakes_apart(room, roster):
     assert [room.written(id) for id in ids] == ["A", "B"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_a_team_is_marked_once_and_each_member_gets_its_mark(room, system):
     room.roster(GROUPS)
@@ -133,6 +136,7 @@ def test_a_team_is_marked_once_and_each_member_gets_its_mark(room, system):
     assert "different marks" in room.rows()["ccruz"]["flags"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("language", [str, translated])
 @pytest.mark.parametrize("blind", [False, True])
 @pytest.mark.parametrize("roster", [False, True])
@@ -177,6 +181,7 @@ def test_canvass_id_checks_the_list_of_teams(room):
     assert "graded" not in room.column("status").values()
 
 
+@pytest.mark.slow
 def test_next_weeks_teams_do_not_move_this_weeks_marks(room):
     room.roster(GROUPS)
     room.grade(team_work(room, "Blackboard"))

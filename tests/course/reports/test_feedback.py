@@ -74,6 +74,7 @@ def test_extra_credit_is_told_apart(graded, cell, extra, row):
     assert table(graded, "ann")[cell.removeprefix("check_")].endswith(row)
 
 
+@pytest.mark.slow
 def test_a_mark_in_doubt_awaits_the_instructor_until_it_is_settled(room):
     needs_a_file = "k = open('/no/k').read()\ndef log_power_curve(*_):\n    return k"
     room.grade({"al.ipynb": notebook(log_power_curve=needs_a_file)})
@@ -113,6 +114,7 @@ def test_the_question_the_answer_and_the_comment_are_rendered(graded):
     assert about.select(".comment math msup")
 
 
+@pytest.mark.slow
 def test_an_answer_is_shown_wherever_it_was_put(room):
     comment = "# It is the median, and so the total is too low by about a fifth."
     pasted = json.loads(notebook("![working](attachment:image.png)"))
@@ -164,6 +166,7 @@ BROKEN_WORDS = """() => {
 }"""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [390, 720])
 def test_pages_fit_and_break_no_word(graded, browser, width):
     long = " + ".join(["x^2"] * 40)

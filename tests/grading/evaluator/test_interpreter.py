@@ -121,6 +121,7 @@ def test_a_subnormal_number_is_zero_from_step_to_step():
         np.testing.assert_allclose(*pair, rtol=1e-12)
 
 
+@pytest.mark.slow
 def test_prove_finds_an_operation_that_differs_from_jit(monkeypatch):
     monkeypatch.setitem(operations.ELEMENTWISE, "exp", np.exp2)
     with pytest.raises(AssertionError, match="other outputs under `jit`"):

@@ -94,6 +94,7 @@ def cut():
     return pm.TruncatedNormal("tau", 0, 0.7, lower=0, upper=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("exercise", "answer", "mistake"),
     [
@@ -130,6 +131,7 @@ def test_a_jacobian_goes_by_its_keys_in_the_title_and_the_checklist():
     assert DENSITY.entries["a"][:2] == ("u", "the logit of the mean")
 
 
+@pytest.mark.slow
 def test_the_reference_has_the_joint_maps_jacobian():
     position, data = {"u": 0.3, "v": 1.2, "w": np.zeros(3)}, DENSITY.worked["data"]
     gaps = [

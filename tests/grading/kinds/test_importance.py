@@ -26,6 +26,7 @@ def drawn(model, seed=0):
     return posterior_draws(model, np.random.default_rng(seed), 8000, nuts=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "arguments"),
     [
@@ -96,6 +97,7 @@ def test_each_prior_is_drawn_from_as_pymc_does(family):
     assert stats.ks_2samp(ours, theirs).pvalue > 1e-6, x
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "build",
     [

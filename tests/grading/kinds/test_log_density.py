@@ -37,6 +37,7 @@ def by_hand(position, y, t):
     )
 
 
+@pytest.mark.slow
 def test_right_answers_pass_in_any_library_and_with_any_constant():
     def indexed(position, y, t):
         zero = jax.vmap(lambda j: 0 * t[j])(jnp.arange(len(y))).sum()
@@ -152,6 +153,7 @@ def test_the_statement_has_the_formulas_the_keys_and_a_true_example():
     assert f"`{second - first:.5g}` higher" in PUMPS.statement
 
 
+@pytest.mark.slow
 def test_an_author_adds_mistakes_and_other_coordinates():
     def softplus(z):
         """z, where beta = softplus(z)"""
@@ -215,6 +217,7 @@ def test_a_likelihood_that_we_cannot_read_hides_no_other_term(jacobian, score):
     assert verdict.score == score
 
 
+@pytest.mark.slow
 def test_a_slip_that_matches_no_formula_is_a_flaw():
     slip = Slip("typo", "", "", of="y", instead={"time": "1"})
     with pytest.raises(AssertionError, match=r"typo changes nothing.*rate \* t"):

@@ -228,6 +228,7 @@ def pumps(y, t):
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(bool(cannot_confine()), reason="cannot confine here")
 def test_an_answer_in_pymc_is_marked_in_the_sandbox():
     launcher = Launcher(Limits(), confined=True, warm_up=[PUMPS.imports])

@@ -71,6 +71,7 @@ def changed(answer, **changes):
     return lambda *arguments: answer(*arguments, **changes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("exercise", "answer"), [(PUMPS, pumps), (CLINICS, clinics)])
 def test_it_is_sound(exercise, answer):
     prove(exercise, answer, seeds=[1])
@@ -133,6 +134,7 @@ def test_mistakes_are_named_and_cost_their_own_variable(changes, named, right):
     assert verdict.score == pytest.approx(0.75 * right / 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("changes", "named"),
     [

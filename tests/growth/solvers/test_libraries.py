@@ -11,6 +11,8 @@ from companion.growth.spec import Sampling, Spec
 from companion.inference import diagnostics
 from companion.inference.results.draws import posterior_arrays
 
+pytestmark = pytest.mark.slow
+
 DATA = growth.load()
 SPEC = Spec("logistic", "pooled", growth.PUBLISHED)
 FALSE_ALARM = 0.01  # for all of an engine's comparisons together

@@ -83,6 +83,7 @@ def test_the_pooled_likelihood_is_that_of_one_large_gaussian():
     assert np.ptp(gaps) < 1e-7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["numpy", "blackjax"])
 def test_the_unpooled_fit_gives_each_regime_its_weight(fitted, assert_mean, engine):
     fit = fitted("logistic", "unpooled", engine=None if engine == "numpy" else engine)
@@ -106,6 +107,7 @@ def test_the_pooled_fit_agrees_with_a_long_run_of_nuts(fitted, assert_mean):
     assert posterior["sigma"].max() < 0.8  # no walker is left on a flat line
 
 
+@pytest.mark.slow
 def test_pymc_tempering_gives_each_regime_its_weight(assert_mean):
     """Unpooled taxa are independent, so two of them can stand for all."""
     taxa = ["Daspletosaurus", "Gorgosaurus"]

@@ -65,6 +65,7 @@ def swept(rng, state, tables, archive, times):
     return np.hstack([*shape, apart, *scales, populations["mean"], np.vstack(logp)]).T
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pooling", ["pooled", "unpooled"])
 def test_sweeps_leave_the_joint_posterior_unchanged(pooling):
     rng, spec = np.random.default_rng(0), Spec("logistic", pooling, PRIORS)

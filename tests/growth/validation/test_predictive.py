@@ -50,6 +50,7 @@ def test_surprise_is_uniform_when_sigma_comes_from_its_prior(spare):
     assert stats.kstest(p, "uniform").pvalue > 0.001
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::companion.inference.predictive.MisfitWarning")
 @pytest.mark.parametrize("pooling", ["unpooled", "pooled"])
 def test_false_alarms_are_no_commoner_than_stated(pooling):
@@ -69,6 +70,7 @@ def test_the_tyrannosaurids_pass(fitted, curve):
     assert verdict.endswith("The predictive check finds no misfit.")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("engine", ["exact", "blackjax"])
 def test_a_miss_that_sigma_absorbs_is_named(engine):
     narrow = Priors(scaling.NARROWEST, 0.5, ref_age=0.6, ref_mass=0.1)

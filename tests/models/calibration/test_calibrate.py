@@ -62,12 +62,14 @@ def test_the_plot_has_the_likelihood_and_the_least_uniform(mixed):
         report.plot(["sigma"])
 
 
+@pytest.mark.slow
 def test_eight_schools_fails_without_its_jacobian():
     report = calibrate(schools(), partial(schools_density, jacobian=0), runs=60)
     assert (report.verdict, report.passed) == ("wrong", False)
     assert "tau" in report.failures
 
 
+@pytest.mark.slow
 def test_a_sampler_in_trouble_is_not_a_wrong_density():
     """The sign of x cannot be known, and no chain crosses between the two modes."""
     with pm.Model() as model:

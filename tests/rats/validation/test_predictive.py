@@ -36,6 +36,7 @@ def test_the_books_tables_pass(data):
     assert rats.fit(data).attrs["diagnostics"].endswith("finds no misfit.")
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::companion.inference.predictive.MisfitWarning")
 @pytest.mark.parametrize(("a", "b"), [(2, 14), (0.1, 0.1)])
 def test_false_alarms_are_no_commoner_than_stated(a, b):
@@ -47,6 +48,7 @@ def test_false_alarms_are_no_commoner_than_stated(a, b):
     assert alarms <= stats.binom.ppf(0.999, runs, LEVEL)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("groups", "rate", "side", "engine"),
     [

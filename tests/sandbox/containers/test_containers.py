@@ -49,6 +49,7 @@ def test_the_first_engine_that_runs_is_taken(engines, monkeypatch):
         engine.find()
 
 
+@pytest.mark.slow
 def test_the_image_is_built_once_and_again_when_it_would_differ(
     engines, on_a_mac, monkeypatch
 ):
@@ -163,6 +164,7 @@ def test_a_container_that_ends_is_our_fault_and_is_replaced(engines):
                 run(session, "import time; time.sleep(20)")
 
 
+@pytest.mark.slow
 @confined
 def test_a_class_gets_the_same_marks_and_a_failure_loses_none(
     engines, on_a_mac, room, monkeypatch
