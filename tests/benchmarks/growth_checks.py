@@ -1,8 +1,9 @@
 """The long checks of the growth models' default engines.
 
-    python tests/benchmarks/growth_checks.py loo|calibration|scaling [--runs N]
+    python tests/benchmarks/growth_checks.py loo|loo_error|calibration|scaling [--runs N]
 
 loo           leave-one-out under the published priors, with a refit for every fossil
+loo_error     the default `loo`'s spread over seeds, beside the error that it states
 calibration   simulation-based calibration under the scaled priors
 scaling       CPU time and peak memory at ten times the rows, the taxa, and the limits
 """
@@ -25,6 +26,19 @@ def loo(model, args):
     fit = growth.fit(**model, priors="published")
     elpd = growth.loo(fit, refit="all")
     print(f"  elpd {elpd.total:.4f}, Monte Carlo error {elpd.total_mcse:.3f}")
+
+
+def loo_error(model, args):
+    rows = []
+    for seed in range(args.runs):
+        fit = growth.fit(**model, priors="published", seed=seed)
+        start, elpd = time.perf_counter(), growth.loo(fit, seed=seed)
+        rows.append((elpd.total, elpd.total_mcse, time.perf_counter() - start))
+    totals, errors, seconds = np.transpose(rows)
+    print(
+        f"  elpd {totals.mean():.3f}, sd {totals.std(ddof=1):.3f} over {args.runs} seeds; "
+        f"stated error {np.sqrt(np.mean(errors**2)):.3f}; {np.median(seconds):.1f} s each"
+    )
 
 
 def calibration(model, args):
@@ -66,7 +80,7 @@ def scaling(model, args):
 
 
 if __name__ == "__main__":
-    checks = {check.__name__: check for check in (loo, calibration, scaling)}
+    checks = {check.__name__: check for check in (loo, loo_error, calibration, scaling)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("check", choices=checks)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=MODELS)

@@ -10,11 +10,15 @@ The tables are simulated from the seed.
 
 import argparse
 import json
+import re
+import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.request import urlopen
 
 import numpy as np
 import pandas as pd
@@ -25,6 +29,8 @@ from companion.publishing.execute import execute
 from tests.benchmarks import submissions
 from tests.problems import solved
 
+LONG = "logistic, 2,000", "with pymc", "with blackjax"  # timed in Python alone
+FORMGRADER = "course|formgrader|--no-browser|--allow-root|--ip=127.0.0.1"
 TWICE = """
 import json, time
 times = []
@@ -41,6 +47,15 @@ table = pd.read_csv({path!r})
 y, n = table["y"].to_numpy(), table["n"].to_numpy()
 position = dict(log_a=0.0, log_b=1.0, logit_theta=np.zeros(len(y)))
 assert audit(lambda x: rats.logdensity(x, y, n), rats.pymc_model(table), position).passed
+"""
+CALIBRATE = """
+import numpy as np, pymc as pm
+from companion import calibrate
+with pm.Model() as model:
+    z = pm.Normal("z", shape=8)
+    mean = pm.Normal("mu", 0, 5) + pm.HalfNormal("tau", 5) * z
+    pm.Normal("y", mean, 10, observed=np.zeros(8))
+calibrate(model, runs=100)
 """
 
 
@@ -71,6 +86,8 @@ def checks():
         path = content.solutions()[number - 1]
         yield f"`check`, set {number}", "", f"check|{path}"
     yield "`start`", "", "start|--no-open"
+    for paper in content.PAPERS:
+        yield f"`practice {paper}`", "", f"practice|{paper}"
 
 
 def fits(home, rng):
@@ -86,27 +103,41 @@ def fits(home, rng):
 
     for groups in (30, 20_000):
         yield fit(f"Rats, {groups:,} groups", "rats", counts(rng, groups))
+    trials = rng.integers(10_000, 100_000, 19_999)
+    rare = pd.DataFrame({"y": rng.poisson(trials * 1e-6), "n": trials})
+    yield fit("Rats, 19,999 groups of rare events", "rats", rare)
     for engine in ("pymc", "blackjax"):
         yield fit(
             f"Rats, 300 groups, {engine}", "rats", counts(rng, 300), engine=engine
         )
     yield "`audit`, 300 groups", AUDIT.format(path=str(home / "rats-300.csv")), ""
-    for curve, rows, taxa in [
-        ("loglinear", 30, 3),
-        ("loglinear", 2000, 100),
-        ("logistic", 30, 3),
-        ("logistic", 300, 20),
+    tables = {size: fossils(rng, *size) for size in [(30, 3), (300, 20), (2000, 100)]}
+    for pooling, curve, size, more in [
+        ("pooled", "loglinear", (30, 3), ["loo", "pymc", "blackjax"]),
+        ("pooled", "loglinear", (2000, 100), ["loo"]),
+        ("unpooled", "loglinear", (2000, 100), []),
+        ("pooled", "logistic", (30, 3), ["loo", "pymc", "blackjax"]),
+        ("pooled", "logistic", (300, 20), []),
+        ("pooled", "logistic", (2000, 100), []),
+        ("unpooled", "logistic", (30, 3), []),
+        ("unpooled", "logistic", (300, 20), []),
     ]:
-        title, table = (
-            f"{curve}, {rows:,} rows of {taxa} taxa",
-            fossils(rng, rows, taxa),
+        title = "{} {}, {:,} rows of {} taxa".format(pooling.title(), curve, *size)
+        growth = partial(
+            fit, model="growth", table=tables[size], curve=curve, pooling=pooling
         )
-        options = {"curve": curve, "pooling": "pooled"}
-        yield fit(f"Pooled {title}", "growth", table, **options)
-        if rows != 300:
-            yield fit(
-                f"With `loo`: {title}", "growth", table, "growth.loo(fit)", **options
-            )
+        yield growth(title)
+        for way in more:
+            extra = {"then": "growth.loo(fit)"} if way == "loo" else {"engine": way}
+            yield growth(f"{title}, with {way}", **extra)
+    yield "`calibrate`, 100 runs of 8 groups", CALIBRATE, ""
+
+    saved = [home / pooling for pooling in ("pooled", "unpooled")]
+    for path in saved:
+        words = f"fit|growth|{home}/growth-30.csv|--pooling={path.name}|--out={path}"
+        submissions.run("companion", *words.split("|"), "--no-figures", folder=home)
+    yield "`predict`, a new taxon", "", f"predict|{saved[0]}|--new|--age=10"
+    yield "`compare`, two log-linear fits", "", "compare|{}|{}".format(*saved)
 
 
 def grading(home):
@@ -131,6 +162,7 @@ def grading(home):
     ]:
         name = words.partition("|")[0]
         yield f"`course {name}`, after that `grade`", "", f"course|{words}|{course}"
+    yield "Formgrader's first page, after that `grade`", "", f"{FORMGRADER}|{course}"
 
 
 def in_python(code):
@@ -148,8 +180,25 @@ def in_terminal(command):
     with TemporaryDirectory() as folder:
         for _ in range(2):
             start = time.perf_counter()
+            if command.startswith(FORMGRADER):
+                yield served(command) - start
+                continue
             submissions.run("companion", *command.split("|"), folder=folder)
             yield time.perf_counter() - start
+
+
+def served(command):
+    """The time at which the server's first page has come."""
+    words = [sys.executable, "-m", "companion", *command.split("|")]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            found = (re.search(r"(http://127\S+)/\w+(\?\S+)", x) for x in server.stderr)
+            home, token = next(filter(None, found)).groups()
+            urlopen(f"{home}/formgrader{token}").read()
+            return time.perf_counter()
+        finally:
+            server.send_signal(signal.SIGINT)
+            server.communicate()
 
 
 def main():
@@ -166,6 +215,8 @@ def main():
         for title, code, command in features:
             if any(word in title for word in options.words or [""]):
                 runs = [(in_python, code), (in_notebook, code), (in_terminal, command)]
+                if any(word in title for word in LONG):
+                    runs = [(f, x * (f is in_python)) for f, x in runs]
                 cells = ["{:.1f} / {:.1f}".format(*f(x)) if x else "" for f, x in runs]
                 print("|", " | ".join([title, *cells]), "|", flush=True)
 
