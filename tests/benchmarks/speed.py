@@ -1,10 +1,11 @@
 """Least bulk ESS a second: our engines beside PyMC's NUTS, nutpie and NumPyro.
 
-    python tests/benchmarks/speed.py [MODEL ...] [--only SAMPLER ...] [--limit SECONDS]
+    python tests/benchmarks/speed.py [MODEL ...] [--only SAMPLER ...] [--runs N]
 
 The peers run `pm.sample` on the published formulation, at the source's target_accept of
 0.995 (0.8 for the rats), with 1,000 steps of tuning. Everyone gives 4 chains of 2,000
-draws. Each sampler runs in a new process, whose clock starts after the imports.
+draws. Each run is in a new process, whose clock starts after the imports, and the run
+with the median time is reported.
 
 Every cache on disk is warm: PyTensor's, Numba's and JAX's, which is off by default. To
 fill them, each sampler first runs untimed. ESS is the least over the variables that `fit`
@@ -111,12 +112,13 @@ def in_new_process(limit, *arguments):
     return found
 
 
-def race(name, samplers, limit):
+def race(name, samplers, limit, runs):
     speeds = {}
     for sampler in samplers:
         in_new_process(PRIMING, name, sampler, True)
-        if found := in_new_process(limit, name, sampler, False):
-            seconds, cpu, ess, rhat, divergences = found
+        found = [in_new_process(limit, name, sampler, False) for _ in range(runs)]
+        if all(found):
+            seconds, cpu, ess, rhat, divergences = sorted(found)[runs // 2]
             speeds[sampler] = ess / seconds
             cells = f"{seconds:.2f} | {cpu:.2f} | {ess:,.0f} | {ess / seconds:,.0f}"
             cells += f" | {rhat:.3f} | {divergences}"
@@ -136,6 +138,7 @@ if __name__ == "__main__":
     parser.add_argument("models", nargs="*", default=list(MODELS))
     parser.add_argument("--only", nargs="+", choices=[*PEERS, *OURS])
     parser.add_argument("--limit", type=float, default=900, help="seconds a sampler")
+    parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
     # With one device, NumPyro's chains would take turns.
     os.environ["XLA_FLAGS"] = f"--xla_force_host_platform_device_count={CHAINS}"
@@ -145,4 +148,4 @@ if __name__ == "__main__":
         os.environ["JAX_COMPILATION_CACHE_DIR"] = cache
         os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
         for name in args.models:
-            race(name, args.only or [*OURS, *PEERS], args.limit)
+            race(name, args.only or [*OURS, *PEERS], args.limit, args.runs)
