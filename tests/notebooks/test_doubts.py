@@ -254,7 +254,14 @@ lines = st.lists(st.sampled_from(QUICK), max_size=2).map("\n".join)
 
 
 @pytest.mark.slow
-@settings(max_examples=40, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(
+    max_examples=40,
+    # The marker draws its inputs with Hypothesis too, the first time that it runs.
+    suppress_health_check=[
+        HealthCheck.function_scoped_fixture,
+        HealthCheck.nested_given,
+    ],
+)
 @given(
     cells=st.lists(st.tuples(lines, st.sampled_from(PLACES)), max_size=3),
     around=st.tuples(lines, lines, lines),

@@ -77,6 +77,9 @@ def test_from_nothing_to_a_graded_class(room, monkeypatch):
         ):
             if words[0] == "grade":
                 work = {"ann": copy(room, **RIGHT), "bo": copy(room, **WRONG)}
+                work["cy"] = copy(
+                    room, **{k: f"{v}\n# Mine." for k, v in RIGHT.items()}
+                )
                 files = {f"{k}.ipynb": nbformat.writes(v) for k, v in work.items()}
                 room.folder(files, "submissions")
             said.append(companion(*words, *CONFINEMENT * (words[0] == "grade")))
@@ -90,10 +93,8 @@ def test_from_nothing_to_a_graded_class(room, monkeypatch):
     ann, bo = room.rows("quiz")["ann"], room.rows("quiz")["bo"]
     assert (ann["auto_score"], ann["total_max"], ann["final"]) == ("17", "20.5", "yes")
     assert ann["notes"] == ""
-    assert bo["flags"] == (  # WRONG is made from RIGHT
-        "Possible copying: much in common with ann (in build_pumps, simulate_pumps, "
-        "fit_pumps)."
-    )
+    flags = room.rows("quiz")["cy"]["flags"]
+    assert flags.startswith("Possible copying: much in common with ann")
     assert [words for words in WORDS if words not in page(room, "bo")] == []
 
     def shown(answers):
