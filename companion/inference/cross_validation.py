@@ -19,6 +19,8 @@ from companion.inference import own_fits
 # From i to (log p(y_i | the other observations), its Monte Carlo error).
 type Refit = Callable[[int], tuple[float, float]]
 
+REFIT_ABOVE = 0.5  # the Pareto k past which the weights have no finite variance
+
 
 @dataclass(frozen=True)
 class Elpd:
@@ -54,7 +56,8 @@ def loo(log_lik: ArrayLike, refit: Refit | None = None) -> Elpd:
     """Leave-one-out by Pareto-smoothed importance sampling (PSIS).
 
     Where Pareto k is above 0.7 (less, for under 2,200 draws), the weights cannot be
-    trusted. There `refit(i)` is used instead or, without it, the result is flagged.
+    trusted, and the result is flagged. If there is a `refit(i)`, it is used from 0.5 up:
+    k is itself an estimate, and one that is truly 0.85 often comes out under 0.7.
     """
     from arviz_stats.base import array_stats
 
@@ -80,6 +83,7 @@ def loo(log_lik: ArrayLike, refit: Refit | None = None) -> Elpd:
     if refit is None:
         error = shared_error(np.ones_like(high))
         return Elpd(pointwise, mcse, pareto_k, unreliable=high, total_mcse=error)
+    high |= pareto_k > REFIT_ABOVE
     for i in np.flatnonzero(high):
         pointwise[i], mcse[i] = refit(int(i))
     error = float(np.linalg.norm([shared_error(~high), *mcse[high]]))

@@ -35,6 +35,13 @@ def test_an_outlier_is_flagged_or_refitted():
     assert (abs(result.pointwise - left_out(y)) <= 4 * result.mcse).all()
 
 
+def test_weights_with_no_finite_variance_are_refitted_before_they_are_flagged():
+    uniform = np.random.default_rng(0).permutation(np.arange(0.5, 4000) / 4000)
+    pareto = np.log(uniform).reshape(4, 1000, 1) * [0.4, 0.6, 0.8]  # each one's k
+    assert list(cv.loo(pareto).unreliable) == [False, False, True]
+    assert list(cv.loo(pareto, lambda i: (0.0, 0.0)).refitted) == [False, True, True]
+
+
 def test_waic_equals_its_closed_form():
     var = 1 / len(Y)
     fit = stats.norm.logpdf(Y, Y.mean(), np.sqrt(1 + var))
